@@ -18,5 +18,9 @@ class RecordingError(EarwitnessError):
         return f"{self.path}: {self.cause}"
 
 
+class NotHeardError(EarwitnessError):
+    """A source that was asked for is not in the recording."""
+
+
 class ModelError(EarwitnessError):
     """A model cannot be loaded."""

@@ -15,6 +15,7 @@ from earwitness.models.checkpoints import save_shipped
 from earwitness.models.classes import MUSIC, OUTPUTS, SOUNDS, SPEECH
 from earwitness.models.networks import Detector
 from earwitness.training.cache import FEATURE_UNIT, read_all
+from earwitness.training.disturbing import disturb
 from earwitness.training.trainer import Plan, train
 
 PLAN = Plan(steps=4400, learning_rate=3e-3, weight_decay=0.1, report_every=400)
@@ -23,12 +24,7 @@ NAMES = ("steps", "events")
 
 
 def loss(network: nn.Module, steps: Tensor, events: Tensor) -> Tensor:
-    """With about 30 clips a class the network soon knows each by heart, so the features are disturbed."""
-    features, targets = steps * FEATURE_UNIT, events.float()
-    share = 0.4 * torch.rand_like(features[:, :1, :1]) ** 3
-    features, targets = features.lerp(features.roll(1, 0), share), targets.lerp(targets.roll(1, 0), share)
-    features = features + 0.3 * torch.randn_like(features[:, :1])
-    features = nn.functional.dropout1d(features.mT, 0.25).mT
+    features, targets = disturb(steps * FEATURE_UNIT, events.float())
     logits = network(features)
     presence = nn.functional.binary_cross_entropy_with_logits(logits, targets) * len(OUTPUTS)
     # Ranking the sounds against each other teaches their differences sooner than absence does.

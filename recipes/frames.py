@@ -25,7 +25,7 @@ SETS = {
 
 
 def fit_scaler(encoder: FrameEncoder, mixer: Mixer) -> None:
-    waves = torch.from_numpy(np.stack([mixer.mix(seed).layers.sum(axis=0) for seed in range(96)]))
+    waves = torch.from_numpy(np.stack([mixer.mix(seed).tracks.sum(axis=0) for seed in range(96)]))
     features = torch.cat([encoder(batch) for batch in level(waves).split(1)]).flatten(0, 1)
     scaler = Scaler()
     scaler.mean.copy_(features.mean(dim=0))

@@ -1,10 +1,11 @@
-"""Train separator.safetensors on the cached mixtures.
+"""Train separator.safetensors on the cached mixtures, starting from the shipped weights if there are any.
 
 Usage: separator.py WORK
 """
 
 import logging
 import sys
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,50 +13,50 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from earwitness.models.checkpoints import save_shipped
-from earwitness.models.networks import Separator
+from earwitness.audio.spectra import spectrum_of
+from earwitness.models.checkpoints import load_shipped, save_shipped
+from earwitness.models.separators import Separator
 from earwitness.training.cache import FEATURE_UNIT, SAMPLE_UNIT, batches
+from earwitness.training.masks import Errors, gains, mask_errors
+from earwitness.training.mixtures import NOISE_TRACK
 from earwitness.training.trainer import Plan, train
 
-PLAN = Plan(steps=2900, learning_rate=2e-3, weight_decay=0.02)
+PLAN = Plan(steps=4200, learning_rate=1.5e-3, weight_decay=0.05, report_every=250, compiled=True)
 BATCH = 8
-NAMES = ("frames", "layers")
-FLOOR = 0.003  # of the mixture's power; an error below this earns nothing more
+NAMES = ("frames", "tracks")
 
 
-def errors(network: nn.Module, frames: Tensor, layers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Cross-entropy to the ideal mask; errors and powers (batch, layer) as shares of the mixture's."""
-    assert isinstance(network, Separator)
-    parts = network.spectrum(layers * SAMPLE_UNIT)
-    whole = parts.sum(dim=1, keepdim=True)
-    powers, power = (z.real.square() + z.imag.square() + 1e-10 for z in (parts, whole))
-    in_phase = parts.real * whole.real + parts.imag * whole.imag
-    log_masks = network(whole[:, 0], frames * FEATURE_UNIT).log_softmax(dim=1)
-    weights = power.sqrt().sqrt()
-    ideal = powers * (weights / weights.sum(dim=(2, 3), keepdim=True) / powers.sum(dim=1, keepdim=True))
-    masks, total, wanted = log_masks.exp(), power.sum(dim=(2, 3)), powers.sum(dim=(2, 3))
-    error = (masks * (masks * power - 2 * in_phase)).sum(dim=(2, 3)) + wanted
-    return -(ideal * log_masks).sum() / len(layers), error / total, wanted / total
-
-
-def loss(network: nn.Module, frames: Tensor, layers: Tensor) -> Tensor:
-    entropy, error, power = errors(network, frames, layers)
-    return entropy + (error + FLOOR + 0.01 * power).log10().mean()
+def errors(network: nn.Module, frames: Tensor, tracks: Tensor) -> Errors:
+    waves, features = tracks * SAMPLE_UNIT, frames * FEATURE_UNIT
+    if network.training:  # a mixture comes round several times, and should not be known by heart
+        waves = waves * (0.25 * torch.randn_like(waves[..., :1])).exp()
+        features = features * (torch.rand_like(features[:, :1]) > 0.1) / 0.9
+    layers = torch.cat([waves[:, :NOISE_TRACK], waves[:, NOISE_TRACK:].sum(dim=1, keepdim=True)], dim=1)
+    parts = spectrum_of(layers)[..., :-1].contiguous()
+    return mask_errors(network(parts.sum(dim=1).abs(), features), parts)
 
 
 def main(work: Path) -> None:
     held_out = list(islice(batches(work / "mixtures/test", NAMES, BATCH), 16))
 
     def validate(network: nn.Module) -> dict[str, float]:
-        """How far the error lies below that of the best flat gain, for layers neither absent nor alone."""
         device = next(network.parameters()).device
-        results = [errors(network, *(tensor.to(device) for tensor in batch))[1:] for batch in held_out]
-        error, power = (torch.cat(parts) for parts in zip(*results, strict=True))
-        gains = (10 * (power * (1 - power) / error).log10()).where((power > 0.03) & (power < 0.97), torch.nan)
-        return dict(zip(("speech dB", "music dB", "sound dB"), gains.nanmean(dim=0).tolist(), strict=True))
+        figures = gains(errors(network, *(tensor.to(device) for tensor in batch)) for batch in held_out)
+        return dict(zip(("speech dB", "music dB", "sound dB"), figures, strict=True))
 
-    training = partial(batches, work / "mixtures/train", NAMES, BATCH)
-    save_shipped(train(Separator(), loss, training, validate, PLAN, work / "separator.pt"), "separator")
+    network = Separator()
+    with suppress(FileNotFoundError):
+        load_shipped(network, "separator")
+    logging.info("at the start: %s", torch.no_grad()(validate)(network))
+    trained = train(
+        network,
+        lambda *arguments: errors(*arguments).loss(),
+        partial(batches, work / "mixtures/train", NAMES, BATCH),
+        validate,
+        PLAN,
+        work / "separator.pt",
+    )
+    save_shipped(trained, "separator")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def source(id, kind, times, concept=None, confidence=0.9, text=None):
 
 def graph(seconds=30, audio=None):
     recording = Recording(id="abc", path="a.wav", duration=seconds)
-    return SceneGraph(recording, audio or track(np.zeros(seconds * RATE)), Options())
+    return SceneGraph(recording, Path("a.wav"), audio or track(np.zeros(seconds * RATE)), Options())
 
 
 def scene(sources, path="take 1.wav"):

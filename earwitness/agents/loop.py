@@ -6,7 +6,7 @@ from typing import Protocol
 from earwitness.scene.edits import Edit
 from earwitness.scene.graph import SceneGraph
 
-ROUNDS = 4
+CLOSING = 2  # rounds after the last split: one to gather and name the sounds, one to measure and describe
 
 
 class Agent(Protocol):
@@ -15,9 +15,10 @@ class Agent(Protocol):
     def step(self, scene: SceneGraph) -> list[Edit]: ...
 
 
-def run(scene: SceneGraph, agents: Sequence[Agent], rounds: int = ROUNDS) -> None:
-    """Each agent sees the edits of those before it, so every round ends on a whole scene."""
-    for round in range(1, rounds + 1):
-        changes = [scene.apply(edit, agent.name, round) for agent in agents for edit in agent.step(scene)]
+def run(scene: SceneGraph, agents: Sequence[Agent]) -> None:
+    """Each agent sees the edits of those before it."""
+    while scene.round < scene.options.rounds + CLOSING:
+        scene.round += 1
+        changes = [scene.apply(edit, agent.name) for agent in agents for edit in agent.step(scene)]
         if not any(changes):
             break

@@ -1,6 +1,7 @@
-"""Read the audio of any container in blocks, as 16 kHz mono."""
+"""Read the audio of any container in blocks: as 16 kHz mono, or as it is."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -21,19 +22,14 @@ UNREADABLE_PACKETS = 3  # tags and stray bytes at a file's ends make a few; more
 def read_blocks(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Floats]:
     """Blocks of up to one second. A file that proves to be cut short raises after its last block."""
     samples = 0
-    try:
-        with _open(path) as container:
-            for block in _to_mono(_frames(path, container)):
-                samples += len(block)
-                if samples > LONGEST_HOURS * 3600 * RATE:
-                    raise _too_long(path)
-                if progress and container.duration:
-                    progress(min(1, samples / RATE * av.time_base / container.duration))
-                yield block
-    except (av.InvalidDataError, av.EOFError) as error:
-        raise RecordingError(path, "not audio or video, or damaged or truncated past reading") from error
-    except (av.FFmpegError, OSError) as error:
-        raise RecordingError(path, f"cannot be read: {error.strerror}") from error
+    with _reading(path) as container:
+        for block in _to_mono(_frames(path, container)):
+            samples += len(block)
+            if samples > LONGEST_HOURS * 3600 * RATE:
+                raise _too_long(path)
+            if progress and container.duration:
+                progress(min(1, samples / RATE * av.time_base / container.duration))
+            yield block
     if not samples:
         raise RecordingError(path, "holds no audio samples")
 
@@ -42,12 +38,38 @@ def read_whole(path: Path) -> Floats:
     return np.concatenate(list(read_blocks(path)))
 
 
+def stream_format(path: Path) -> tuple[int, str]:
+    """The sample rate and the channel layout with which the audio starts."""
+    with _reading(path) as container:
+        for frame in _frames(path, container):
+            return frame.sample_rate, frame.layout.name
+    raise RecordingError(path, "holds no audio samples")
+
+
+def read_channels(path: Path, rate: int, layout: str) -> Iterator[Floats]:
+    """Blocks (sample, channel) of up to one second."""
+    with _reading(path) as container:
+        for run in _runs(_frames(path, container)):
+            yield from _resample(run, rate, layout)
+
+
 def has_audio(path: Path) -> bool:
     try:
-        with _open(path):
+        with _reading(path):
             return True
-    except (RecordingError, av.FFmpegError, OSError):
+    except RecordingError:
         return False
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[InputContainer]:
+    try:
+        with _open(path) as container:
+            yield container
+    except (av.InvalidDataError, av.EOFError) as error:
+        raise RecordingError(path, "not audio or video, or damaged or truncated past reading") from error
+    except (av.FFmpegError, OSError) as error:
+        raise RecordingError(path, f"cannot be read: {error.strerror}") from error
 
 
 def _open(path: Path) -> InputContainer:
@@ -90,11 +112,15 @@ def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
         raise RecordingError(path, f"truncated: the audio breaks off after {reached:.1f} s")
 
 
-def _to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
+def _runs(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
     """Broadcast captures and joined files change their rate or channels midway."""
-    for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
+    return (run for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)))
+
+
+def _to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
+    for run in _runs(frames):
         products = np.zeros(())  # (channel, channel), over all blocks so far
-        for block in _resample(run):
+        for block in _resample(run, RATE):
             centred = block - block.mean(axis=0, dtype=np.float64)
             products = products + centred.T @ centred
             powers = products.diagonal()
@@ -102,8 +128,8 @@ def _to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
             yield block @ (signs / len(signs)).astype(np.float32)
 
 
-def _resample(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
-    resampler = av.AudioResampler("flt", rate=RATE, frame_size=RATE)
+def _resample(frames: Iterable[av.AudioFrame], rate: int, layout: str | None = None) -> Iterator[Floats]:
+    resampler = av.AudioResampler("flt", layout, rate, frame_size=rate)
     for frame in chain(frames, [None]):
         for block in resampler.resample(frame):
             samples = np.nan_to_num(block.to_ndarray(), posinf=0, neginf=0).clip(-LOUDEST, LOUDEST)

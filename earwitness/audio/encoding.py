@@ -1,6 +1,7 @@
-"""Write 16 kHz mono audio, block by block."""
+"""Write audio, block by block."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -8,16 +9,41 @@ import numpy as np
 
 from earwitness.audio.units import RATE, Floats
 
+FLOAT = "pcm_f32le"  # neither clips, nor loses a quiet stem in rounding
+LOSSLESS = {".wav": FLOAT, ".flac": "flac"}
+
+
+@contextmanager
+def audio_writer(
+    path: Path,
+    rate: int = RATE,
+    layout: str = "mono",
+    codec: str = FLOAT,
+    options: dict[str, str] | None = None,
+) -> Iterator[Callable[[Floats], None]]:
+    """Yields a function that takes blocks (sample, channel). The suffix picks the container."""
+    large = {"rf64": "auto"} if path.suffix.lower() == ".wav" else {}
+    with path.open("wb") as file, av.open(file, "w", container_options=large) as container:
+        stream = container.add_stream(codec, rate, options, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        if codec == "flac":
+            stream.format = "s32"  # which it stores as 24 bits
+
+        def write(block: Floats) -> None:
+            frame = av.AudioFrame.from_ndarray(
+                np.ascontiguousarray(block, np.float32).reshape(1, -1), "flt", layout
+            )
+            frame.sample_rate = rate
+            container.mux(stream.encode(frame))
+
+        yield write
+        container.mux(stream.encode(None))
+
 
 def write_audio(
-    path: Path, blocks: Iterable[Floats], codec: str = "pcm_f32le", options: dict[str, str] | None = None
+    path: Path, blocks: Iterable[Floats], codec: str = FLOAT, options: dict[str, str] | None = None
 ) -> None:
-    """The suffix picks the container. Float samples neither clip nor lose a quiet stem in rounding."""
-    with path.open("wb") as file, av.open(file, "w", container_options={"rf64": "auto"}) as container:
-        stream = container.add_stream(codec, RATE, options, layout="mono")
-        assert isinstance(stream, av.AudioStream)
+    """16 kHz mono."""
+    with audio_writer(path, codec=codec, options=options) as write:
         for block in blocks:
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block[None], np.float32), "flt", "mono")
-            frame.sample_rate = RATE
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+            write(block)

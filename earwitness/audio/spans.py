@@ -1,10 +1,15 @@
 """Spans of time, to and from per-step flags."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from earwitness.audio.units import Flags, Span
+
+Item = TypeVar("Item")
 
 
 def join(spans: Iterable[Span], bridge: int = 0) -> list[Span]:
@@ -43,3 +48,39 @@ def shared(first: Iterable[Span], second: Iterable[Span]) -> int:
     """How much time the two have in common."""
     first, second = join(first), join(second)
     return total(first) + total(second) - total(join(first + second))
+
+
+def cut(span: Span, pieces: int) -> list[Span]:
+    """Into pieces of one length, give or take a step."""
+    return list(pairwise(np.linspace(*span, max(1, pieces) + 1).round().astype(int).tolist()))
+
+
+def clip(spans: Iterable[Span], limits: Span) -> list[Span]:
+    """The parts of the spans that lie within the limits."""
+    parts = ((max(start, limits[0]), min(end, limits[1])) for start, end in spans)
+    return [(start, end) for start, end in parts if start < end]
+
+
+def shift(spans: Iterable[Span], by: int) -> list[Span]:
+    return [(start + by, end + by) for start, end in spans]
+
+
+class Timetable(Generic[Item]):
+    """Finds the items that touch a span, at a cost that does not grow with the recording."""
+
+    PAGE = 100  # steps
+
+    def __init__(self, entries: Iterable[tuple[Span, Item]]) -> None:
+        self._entries = list(entries)
+        self._pages = defaultdict[int, list[int]](list)
+        for number, (span, _) in enumerate(self._entries):
+            for page in self._pages_of(span):
+                self._pages[page].append(number)
+
+    def during(self, span: Span) -> list[tuple[Span, Item]]:
+        numbers = sorted({number for page in self._pages_of(span) for number in self._pages.get(page, ())})
+        near = (self._entries[number] for number in numbers)
+        return [((start, end), item) for (start, end), item in near if start < span[1] and end > span[0]]
+
+    def _pages_of(self, span: Span) -> range:
+        return range(span[0] // self.PAGE, span[1] // self.PAGE + 1)

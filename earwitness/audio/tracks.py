@@ -34,10 +34,10 @@ class Track:
         return self._file.seek(0, io.SEEK_END) // 4
 
     def read(self, start: int = 0, end: int | None = None) -> Floats:
-        """Rows from `start` to `end`, with zeros past the track's end."""
+        """Rows from `start` to `end`, with zeros outside the track."""
         rows = np.zeros(((self.steps if end is None else end) - start, *self.row), np.float32)
-        self._file.seek(start * math.prod(self.row) * 4)
-        self._file.readinto(rows.reshape(-1).view(np.uint8).data)
+        self._file.seek(max(start, 0) * math.prod(self.row) * 4)
+        self._file.readinto(rows[max(-start, 0) :].reshape(-1).view(np.uint8).data)
         return rows
 
     def values(self, start: int, end: int) -> Floats:
@@ -59,4 +59,4 @@ class Hearing:
 
     scores: Track  # (step, detector output)
     voices: Track | None = None  # (step, voice vector)
-    layers: Track | None = None  # (step, sample, 2): speech and music
+    layers: Track | None = None  # (step, frame, 2, bin): the masks of speech and music

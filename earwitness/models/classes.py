@@ -8,6 +8,7 @@ SPEECH = "Speech"
 MUSIC = "Music"
 ANY_SOUND = "any sound"
 OVERLAP = "two voices"
+NOTHING = "nothing"  # a stem of noise, or of what leaked from another layer
 
 # The label of each ontology concept, with the ESC-50 and UrbanSound8K classes that teach it.
 SOUNDS = {
@@ -68,7 +69,8 @@ SOUNDS = {
     "Wind": ["wind"],
 }
 
-OUTPUTS = (SPEECH, MUSIC, ANY_SOUND, OVERLAP, *SOUNDS)
+OUTPUTS = (SPEECH, MUSIC, ANY_SOUND, OVERLAP, *SOUNDS)  # the detector's
+NAMES = (*SOUNDS, ANY_SOUND, NOTHING)  # the namer's
 
 
 def confidence(scores: Floats) -> float:

@@ -7,13 +7,11 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torchaudio.transforms import MelSpectrogram
 
-from earwitness.audio.units import RATE, STEP
+from earwitness.audio.units import FFT, FRAMES_PER_STEP, RATE, STEP
 
 LAYERS = 3  # later layers attend to words, and tell sounds apart less well
 CHANNELS = 512
 WIDTH = LAYERS * CHANNELS
-HOP = 320  # samples a frame
-FRAMES_PER_STEP = STEP // HOP
 WINDOW = 8 * RATE  # samples; the networks are trained and run on windows of this length
 LIMIT = 127 / 16  # deviations; the range of the eight-bit features that the networks train on
 REFERENCE_RMS = 0.1
@@ -29,8 +27,18 @@ LAYER_PARTS = {
 
 def level_gain(waves: Tensor) -> Tensor:
     """The gain (batch, 1) that brings each wave's five loudest steps to REFERENCE_RMS."""
-    power = waves.reshape(len(waves), -1, STEP).var(dim=-1).topk(5).values.mean(dim=-1, keepdim=True)
-    return REFERENCE_RMS * (power + 1e-14).rsqrt()
+    return _gain(waves.unflatten(-1, (-1, STEP)).var(dim=-1))
+
+
+def magnitude_gain(magnitudes: Tensor) -> Tensor:
+    """The same gain (batch, 1, 1), from spectrograms (batch, bin, frame)."""
+    power = magnitudes.square().sum(dim=1) * 16 / 3 / FFT**2  # Parseval's sum, under a Hann window
+    return _gain(power.unflatten(1, (-1, FRAMES_PER_STEP)).mean(dim=-1))[..., None]
+
+
+def _gain(step_powers: Tensor) -> Tensor:
+    loudest = step_powers.topk(min(5, step_powers.shape[1])).values
+    return REFERENCE_RMS * (loudest.mean(dim=-1, keepdim=True) + 1e-14).rsqrt()
 
 
 def level(waves: Tensor) -> Tensor:

@@ -9,14 +9,17 @@ import torch
 from torch import Tensor, nn
 
 from earwitness.audio.spans import flags_of
+from earwitness.audio.spectra import spectrum_of
 from earwitness.audio.tracks import Hearing, Track
-from earwitness.audio.units import STEP, Floats, Span
+from earwitness.audio.units import BINS, FRAMES_PER_STEP, STEP, Floats, Span
 from earwitness.audio.windows import OverlapAdd, window_starts
 from earwitness.models.checkpoints import load_shipped
 from earwitness.models.classes import OUTPUTS
-from earwitness.models.frames import WINDOW, FrameEncoder, Scaler, level, level_gain
+from earwitness.models.frames import WINDOW, FrameEncoder, Scaler, level
 from earwitness.models.hardware import best_device, reduced_precision
-from earwitness.models.networks import VOICE_WIDTH, Detector, Separator, VoiceEncoder, by_step
+from earwitness.models.networks import Detector, by_step
+from earwitness.models.separators import Separator
+from earwitness.models.voices import VOICE_WIDTH, VoiceEncoder, voice_features
 
 LENGTH = WINDOW // STEP
 OVERLAP = 20  # steps; every moment then has a second of context on both sides in some window
@@ -43,7 +46,7 @@ class Listener:
         """Windows that touch none of `spans` are skipped. A `deep` pass adds voices and layers."""
         wanted = flags_of(spans, audio.steps)
         starts = [s for s in window_starts(audio.steps, LENGTH, OVERLAP) if wanted[s : s + LENGTH].any()]
-        rows = [(len(OUTPUTS),), (VOICE_WIDTH,), (STEP, 2)][: 3 if deep else 1]
+        rows = [(len(OUTPUTS),), (VOICE_WIDTH,), (FRAMES_PER_STEP, 2, BINS)][: 3 if deep else 1]
         joins = [OverlapAdd(Track(*row), audio.steps) for row in rows]
         for first in range(0, len(starts), self.batch):
             batch = starts[first : first + self.batch]
@@ -60,16 +63,15 @@ class Listener:
         levelled = level(waves)
         with reduced_precision(self.device):
             frames = self.encoder(levelled).float()
-        steps = by_step(frames).mean(dim=2)
-        scores = self.detector(steps).sigmoid()
+        scores = self.detector(by_step(frames).mean(dim=2)).sigmoid()
         if not deep:
             return [scores]
-        spectrum = self.separator.spectrum(levelled)
+        magnitude = spectrum_of(levelled)[..., :-1].abs()
         with reduced_precision(self.device):
-            logits = self.separator(spectrum, frames)
+            logits = self.separator(magnitude, frames)
         masks = logits.float().softmax(dim=1)[:, :2]  # the sound layer is whatever these two leave
-        layers = self.separator.waves(masks * spectrum[:, None]) / level_gain(waves)[:, None]
-        return [scores, self.voices(steps), layers.mT.unflatten(1, (-1, STEP))]
+        voices = self.voices(voice_features(frames, magnitude, masks[:, 0]))
+        return [scores, voices, by_step(masks.permute(0, 3, 1, 2).contiguous())]
 
 
 def _window(audio: Track, start: int) -> Floats:

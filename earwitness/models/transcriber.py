@@ -15,9 +15,9 @@ import torch
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from earwitness.audio.units import RATE, Floats
+from earwitness.audio.units import HOP, RATE, Floats
 from earwitness.errors import ModelError
-from earwitness.models.frames import HOP, LogMel, level
+from earwitness.models.frames import LogMel, level
 from earwitness.models.hardware import best_device
 
 CHUNK = 30 * RATE  # samples; the most that Whisper hears at once

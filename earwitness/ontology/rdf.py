@@ -4,6 +4,7 @@ from rdflib import PROV, RDF, SKOS, BNode, Graph, Literal
 from rdflib.term import Node
 
 from earwitness.ontology.concepts import AUDIOSET, EW, Ontology
+from earwitness.scene.nodes import Levels
 from earwitness.scene.scene import Scene
 
 PREDICATES = {"alternates_with": "alternatesWith"}
@@ -21,7 +22,16 @@ def turtle(scene: Scene, ontology: Ontology) -> str:
             if value is not None:
                 graph.add((subject, EW[name], value if isinstance(value, Node) else Literal(value)))
 
+    def meter(subject: Node, levels: Levels | None) -> None:
+        if levels:
+            graph.add((subject, EW.hasLevels, node := BNode()))
+            state(node, EW.Levels, **levels.model_dump(exclude={"third_octaves"}))
+            for centre, level in levels.third_octaves.items():
+                graph.add((node, EW.hasBand, band := BNode()))
+                state(band, EW.ThirdOctave, centre=float(centre), level=level)
+
     recording = scene.recording
+    meter(EW[root], recording.levels)
     state(EW[root], EW.Scene, description=scene.description, path=recording.path, duration=recording.duration)
     for slot, name in scene.models.items():
         state(model := BNode(), PROV.SoftwareAgent, slot=slot, name=name)
@@ -30,6 +40,14 @@ def turtle(scene: Scene, ontology: Ontology) -> str:
         node = EW[f"{root}:{source.id}"]
         graph.add((EW[root], EW.hasSource, node))
         state(node, EW.Source, kind=source.kind, confidence=source.confidence, stem=source.stem)
+        state(node, EW.Source, unknown=source.unknown or None, saliency=source.saliency)
+        meter(node, source.levels)
+        for name, value in source.attributes.items():
+            if isinstance(value, str):
+                graph.add((node, EW.hasAttribute, term := ontology.attribute(value)))
+                graph += ontology.graph.triples((term, None, None))
+            else:
+                graph.add((node, EW[name], Literal(value)))
         if source.concept:
             graph.add((node, EW.concept, ontology.node(source.concept)))
             for concept in ontology.lineage(source.concept):

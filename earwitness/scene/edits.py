@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from earwitness.audio.tracks import Hearing
-from earwitness.audio.units import Span
-from earwitness.scene.nodes import Concept, Relation, Source
-
-Part = Literal["recording", "residue"]
+from earwitness.audio.tracks import Hearing, Track
+from earwitness.audio.units import Facts, Span
+from earwitness.scene.bouts import Bout, Expectation, Heard, Lead, Patch
+from earwitness.scene.nodes import Concept, Levels, Relation, Source
 
 
 @dataclass(frozen=True)
@@ -26,22 +25,64 @@ class SourceEdit(Edit):
 
 @dataclass(frozen=True)
 class Request(Edit):
-    """Asks for these spans of the recording, or of its residue, to be split into sources."""
+    """Asks for these spans of the recording to be split into sources."""
 
     agent = "interpretation"
-    target: Part
     spans: list[Span]
+    saliency: Track | None = None
+
+
+@dataclass(frozen=True)
+class Review(Edit):
+    """Asks for a finer split of the residue, or of stems that are in doubt."""
+
+    agent = "interpretation"
+    target: Literal["residue", "stems"]
+    leads: list[Lead]
+
+
+@dataclass(frozen=True)
+class Salience(SourceEdit):
+    agent = "interpretation"
+    share: float
 
 
 @dataclass(frozen=True)
 class Split(Edit):
-    """Answers a request. A source whose id is in the graph replaces the old one, as its next version."""
+    """New sources. One whose id is in the graph replaces the old one, as its next version."""
 
     agent = "decomposition"
-    target: Part
+    target: Literal["recording", "sounds"]
     sources: list[Source]
-    cues: dict[str, str]  # by source id, the detector output that found it
+    cues: dict[str, str]  # by source id, the detector output or the name that found it
     hearing: Hearing | None = None
+    patches: dict[str, list[Patch]] = field(default_factory=dict)  # by source id
+    members: dict[str, list[Heard]] = field(default_factory=dict)  # by source id
+
+
+@dataclass(frozen=True)
+class Extraction(Edit):
+    agent = "decomposition"
+    bouts: list[Bout]
+
+
+@dataclass(frozen=True)
+class Measurement(SourceEdit):
+    agent = "decomposition"
+    attributes: Facts
+    levels: Levels
+
+
+@dataclass(frozen=True)
+class Metering(Edit):
+    agent = "decomposition"
+    levels: Levels
+
+
+@dataclass(frozen=True)
+class Verdicts(Edit):
+    agent = "understanding"
+    heard: list[Heard]
 
 
 @dataclass(frozen=True)
@@ -49,6 +90,7 @@ class Naming(SourceEdit):
     agent = "understanding"
     label: str | None  # None when no name fits
     confidence: float
+    guesses: dict[str, float] = field(default_factory=dict)  # the odds of the names that come nearest
 
 
 @dataclass(frozen=True)
@@ -58,9 +100,16 @@ class Transcript(SourceEdit):
 
 
 @dataclass(frozen=True)
+class Priors(Edit):
+    agent = "ontology"
+    expectations: list[Expectation]
+
+
+@dataclass(frozen=True)
 class Grounding(SourceEdit):
     agent = "ontology"
     concept: Concept
+    unknown: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,27 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
-from earwitness.audio.units import STEPS_PER_SECOND, Span
+from earwitness.audio.units import STEPS_PER_SECOND, Facts, Span
 
 Kind = Literal["speech", "music", "sound"]
 KINDS: tuple[Kind, ...] = get_args(Kind)  # also the order of the layers
 Confidence = Annotated[float, Field(ge=0, le=1)]
-Facts = dict[str, float | str]
+UNKNOWN_ID = "ew:UnknownSound"
 
 
 class Node(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Levels(Node):
+    """What a sound level meter would show: A-weighted and fast, and unweighted in the bands."""
+
+    unit: Literal["dBFS", "dB SPL"]
+    LAeq: float
+    Lmax: float
+    L10: float
+    L90: float
+    third_octaves: dict[str, float]  # by nominal centre, in hertz
 
 
 class Recording(Node):
@@ -24,6 +35,7 @@ class Recording(Node):
     started_at: AwareDatetime | None = None
     place: str | None = None
     device: str | None = None
+    levels: Levels | None = None
 
 
 class Concept(Node):
@@ -64,12 +76,21 @@ class Source(Node):
     id: str
     kind: Kind
     concept: Concept | None = None  # set in every finished scene
+    unknown: bool = False  # no name fits, and the concept is the nearest broader one
     confidence: Confidence
+    saliency: Confidence | None = None  # its share of all that draws the ear
     events: list[Event] = Field(min_length=1)
     stem: str | None = None
+    levels: Levels | None = None
     attributes: Facts = {}
     traits: Facts = {}
     states: Facts = {}
+
+    @property
+    def name(self) -> str:
+        if self.concept and self.unknown and self.concept.id != UNKNOWN_ID:
+            return f"Unknown ({self.concept.short_label.lower()})"
+        return self.concept.label if self.concept else self.kind
 
     @property
     def spans(self) -> list[Span]:

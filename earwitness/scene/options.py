@@ -3,8 +3,13 @@
 from collections.abc import Callable
 from typing import Literal
 
+from pydantic import Field
+
 from earwitness.scene.nodes import Node
 
+ROUNDS = 3
+MOST_ROUNDS = 10
+MOST_SPEAKERS = 100
 Depth = Literal["events", "scene"]
 ModelSet = Literal["auto", "compact"]
 Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
@@ -13,6 +18,10 @@ Progress = Callable[[str, float], None]  # a stage's name, and the share of it t
 class Options(Node):
     depth: Depth = "scene"
     transcript: bool = True
+    speakers: int | None = Field(None, ge=1, le=MOST_SPEAKERS)  # None finds their number
+    calibration: float | None = Field(None, ge=0, le=250)  # the dB SPL that a signal at 0 dBFS stands for
+    rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)  # those in which the recording may be split further
+    priors: bool = True
 
 
 def ignore_progress(stage: str, done: float) -> None:

@@ -14,6 +14,7 @@ class Scene(Node):
     recording: Recording
     description: str
     layers: dict[Kind, str] = Field(default_factory=dict)
+    residue: str | None = None  # the path of what the sources' stems leave
     sources: list[Source]
     relations: list[Relation]
     depth: Depth
@@ -26,9 +27,7 @@ class Scene(Node):
 
     def names(self) -> dict[str, str]:
         """What to call each source, by its id: "Speaker 2" or "Dog"."""
-        names = {
-            source.id: source.concept.label if source.concept else source.kind for source in self.sources
-        }
+        names = {source.id: source.name for source in self.sources}
         if self.depth == "scene":
             speakers = [source for source in self.sources if source.kind == "speech"]
             names |= {source.id: f"Speaker {number}" for number, source in enumerate(speakers, 1)}

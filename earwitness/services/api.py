@@ -1,14 +1,15 @@
-"""`earwitness.analyze`. Importing this loads no model library."""
+"""`earwitness.analyze` and `earwitness.extract`. Importing this loads no model library."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
 from earwitness.errors import EarwitnessError
-from earwitness.scene.options import Depth, ModelSet, Options
+from earwitness.scene.options import ROUNDS, Depth, ModelSet, Options
 from earwitness.scene.scene import Scene
-from earwitness.services.destination import Destination, parse_formats
+from earwitness.services.destination import Destination, check_new, parse_formats
 
 
 def analyze(
@@ -20,6 +21,10 @@ def analyze(
     depth: Depth = "scene",
     transcript: bool = True,
     models: ModelSet | None = None,
+    speakers: int | None = None,
+    calibration: float | None = None,
+    rounds: int = ROUNDS,
+    priors: bool = True,
 ) -> Scene:
     """Analyse one recording. The models load on the first call, and stay loaded.
 
@@ -27,11 +32,15 @@ def analyze(
     `formats`, and the paths in the scene that is returned are relative to that folder.
     Raises RecordingError for a file that cannot be analysed, and ModelError for a missing model.
     """
-    options, recording, wanted = (
-        Options(depth=depth, transcript=transcript),
-        Path(path),
-        parse_formats(formats),
+    options = Options(
+        depth=depth,
+        transcript=transcript,
+        speakers=speakers,
+        calibration=calibration,
+        rounds=rounds,
+        priors=priors,
     )
+    recording, wanted = Path(path), parse_formats(formats)
     check_request(options, stems, models)
     if out is None and (stems or wanted):
         raise EarwitnessError("stems and formats need `out`, the folder to write them to")
@@ -41,10 +50,46 @@ def analyze(
     return runtime().analyze(recording, options, destination)
 
 
+def extract(
+    path: str | os.PathLike[str],
+    words: str,
+    *,
+    remove: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    speakers: int | None = None,
+    models: ModelSet | None = None,
+) -> Path:
+    """Write the sources that `words` name, as in "dog" or "speaker 2, music", or all but those.
+
+    Returns the new WAV or FLAC file. Raises NotHeardError, which lists what is heard, if one is not there.
+    """
+    options = Options(transcript=False, speakers=speakers)
+    check_request(options, True, models)
+    target = extract_target(Path(path), words, remove, None if out is None else Path(out))
+    from earwitness.services.local import runtime
+
+    runtime().extract(Path(path), words, remove, target, options)
+    return target
+
+
+def extract_target(recording: Path, words: str, remove: bool, out: Path | None) -> Path:
+    """By default NAME-dog.wav or NAME-without-dog.wav, in the working folder."""
+    if not (parts := re.findall(r"\w+", words.lower())):
+        raise EarwitnessError("name a source, such as 'dog' or 'speaker 2'")
+    name = "-".join([recording.stem, *["without"] * remove, *parts]) + ".wav"
+    target = out if out and not out.is_dir() else (out or Path()) / name
+    if target.suffix.lower() not in (".wav", ".flac"):
+        raise EarwitnessError(f"cannot write {target}: the name must end in .wav or .flac")
+    check_new(target)
+    return target
+
+
 def check_request(options: Options, stems: bool, models: str | None) -> None:
     """Refuses what cannot be done, before any model loads."""
     if stems and options.depth == "events":
         raise EarwitnessError("depth 'events' separates nothing: stems need depth 'scene'")
+    if options.speakers and options.depth == "events":
+        raise EarwitnessError("depth 'events' tells no speakers apart: their number needs depth 'scene'")
     models = models or os.environ.get("EARWITNESS_MODELS") or "auto"
     if models not in get_args(ModelSet):
         raise EarwitnessError(f"this version has no model set called '{models}': use 'compact' or 'auto'")

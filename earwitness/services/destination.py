@@ -1,5 +1,6 @@
 """Where a scene's files go, and how they get there without harming any other file."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -21,7 +22,7 @@ SUFFIXES = {
     "turtle": ".ttl",
 }
 ALIASES = {"tsv": "dcase", "webvtt": "vtt", "ttl": "turtle"}
-STEM_NAME = re.compile(r"(speech|music|sound|s\d+)\.wav")
+STEM_NAME = re.compile(r"(speech|music|sound|residue|s\d+)\.wav")
 
 
 def parse_formats(formats: str | Iterable[str]) -> frozenset[str]:
@@ -43,6 +44,21 @@ def is_scene_file(path: Path) -> bool:
 
 def is_stem(path: Path) -> bool:
     return bool(STEM_NAME.fullmatch(path.name)) and is_scene_file(Path(f"{path.absolute().parent}.json"))
+
+
+def check_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise EarwitnessError(f"would overwrite {path}; choose another output file")
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, which moves into place once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".earwitness-", dir=path.parent) as scratch:
+        yield Path(scratch, path.name)
+        check_new(path)
+        Path(scratch, path.name).replace(path)
 
 
 @dataclass(frozen=True)

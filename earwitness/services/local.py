@@ -1,25 +1,29 @@
 """The runtime that holds the four agents and their models in one process."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
 from earwitness.agents import loop
 from earwitness.agents.decomposition.agent import DecompositionAgent
-from earwitness.agents.interpretation import InterpretationAgent
+from earwitness.agents.interpretation.agent import InterpretationAgent
 from earwitness.agents.ontology.agent import OntologyAgent
 from earwitness.agents.understanding.agent import UnderstandingAgent
 from earwitness.audio.decoding import read_blocks
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import RATE, STEP
 from earwitness.errors import RecordingError
-from earwitness.models.compact import Models
+from earwitness.models.compact import DEEP, Models
 from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.selection import select
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Recording
 from earwitness.scene.options import Options, Progress, ignore_progress
 from earwitness.scene.scene import Scene
-from earwitness.services.destination import Destination
+from earwitness.services.destination import Destination, new_file
+from earwitness.services.rendering import write_mix
 from earwitness.services.saving import printable, save
 
 
@@ -40,27 +44,57 @@ class LocalRuntime:
         destination: Destination | None,
         progress: Progress = ignore_progress,
     ) -> Scene:
-        try:
+        with _blaming(path):
             if destination:
                 destination.check(path)
-            graph = SceneGraph(*_admit(path, progress), options, progress)
-            loop.run(graph, self.agents)
+            graph = self._listen(path, options, progress)
             scene = graph.snapshot(self._models_used(graph))
             return save(scene, graph, destination, self.ontology) if destination else scene
-        except OSError as error:
-            place = f" ({error.filename})" if error.filename else ""
-            raise RecordingError(path, f"{error.strerror or error}{place}") from error
+
+    def extract(
+        self,
+        path: Path,
+        words: str,
+        remove: bool,
+        out: Path,
+        options: Options,
+        progress: Progress = ignore_progress,
+    ) -> list[str]:
+        """Returns the names of the sources that the words picked."""
+        with _blaming(path):
+            graph = self._listen(path, options, progress)
+            scene, stems = graph.snapshot({}), graph.stems
+            assert stems, "extraction needs depth 'scene'"
+            ids = select(scene, words, self.ontology)
+            with new_file(out) as scratch:
+                write_mix(graph, stems, ids, remove, scratch)
+            return [scene.names()[id] for id in ids]
+
+    def _listen(self, path: Path, options: Options, progress: Progress) -> SceneGraph:
+        recording, audio = _admit(path, progress)
+        graph = SceneGraph(recording, path, audio, options, progress)
+        loop.run(graph, self.agents)
+        return graph
 
     def _models_used(self, graph: SceneGraph) -> dict[str, str]:
         slots = ["frames", "detector"]
         if graph.options.depth == "scene":
-            slots += ["separator", "voices", *["transcript"] * graph.options.transcript]
+            slots += [*DEEP, *["transcript"] * graph.options.transcript]
         return {"set": "compact"} | {slot: self.models.names[slot] for slot in slots}
 
 
 @cache
 def runtime() -> LocalRuntime:
     return LocalRuntime()
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        raise RecordingError(path, f"{error.strerror or error}{place}") from error
 
 
 def _admit(path: Path, progress: Progress) -> tuple[Recording, Track]:

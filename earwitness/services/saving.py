@@ -6,16 +6,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from earwitness.agents.decomposition.stems import Stems
-from earwitness.audio.encoding import write_audio
 from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.rdf import turtle
 from earwitness.scene import exports
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import KINDS
-from earwitness.scene.options import Progress
 from earwitness.scene.scene import Scene
 from earwitness.services.destination import Destination
+from earwitness.services.rendering import RESIDUE, write_stems
 
 
 def printable(path: str | Path) -> str:
@@ -41,20 +39,16 @@ def save(scene: Scene, graph: SceneGraph, destination: Destination, ontology: On
     recording = scene.recording.model_copy(update={"path": printable(path.as_posix())})
     scene = scene.model_copy(update={"recording": recording})
     with destination.staging() as folder:
-        if destination.stems and graph.hearing and graph.hearing.layers:
-            stems = Stems(graph.audio, graph.hearing.layers, scene.sources)
-            scene = _write_stems(scene, stems, folder / destination.name, graph.progress)
+        if destination.stems and (stems := graph.stems):
+            (folder / destination.name).mkdir()
+            scene = _with_stems(scene, destination.name, write_stems(graph, stems, folder / destination.name))
         for format in {"json", *destination.formats}:
             (folder / destination.file(format).name).write_text(writers[format](scene), "utf-8", newline="\n")
     return scene
 
 
-def _write_stems(scene: Scene, stems: Stems, folder: Path, progress: Progress) -> Scene:
-    tracks = {str(kind): stems.layer(kind) for kind in KINDS} | {s.id: stems.stem(s) for s in scene.sources}
-    folder.mkdir()
-    for done, (name, blocks) in enumerate(tracks.items(), 1):
-        write_audio(folder / f"{name}.wav", blocks)
-        progress("Writing stems", done / len(tracks))
-    paths = {name: printable(f"{folder.name}/{name}.wav") for name in tracks}
+def _with_stems(scene: Scene, folder: str, names: list[str]) -> Scene:
+    paths = {name: printable(f"{folder}/{name}.wav") for name in names}
     sources = [source.model_copy(update={"stem": paths[source.id]}) for source in scene.sources]
-    return scene.model_copy(update={"layers": {kind: paths[kind] for kind in KINDS}, "sources": sources})
+    layers = {kind: paths[kind] for kind in KINDS}
+    return scene.model_copy(update={"layers": layers, "residue": paths[RESIDUE], "sources": sources})

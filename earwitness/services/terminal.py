@@ -1,8 +1,9 @@
-"""Show a scene in the terminal."""
+"""Show a scene, and the progress towards it, in the terminal."""
 
 import re
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.progress import Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -22,6 +23,22 @@ def plain(text: object, style: str = "") -> Text:
 def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     return (f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)) + f":{tenths / 10:04.1f}"
+
+
+class Bars(Progress):
+    """One for the batch, if there is one, and one for the stage that a recording is in."""
+
+    def __init__(self, console: Console, recordings: int = 1) -> None:
+        columns = TextColumn("{task.description}"), *Progress.get_default_columns()[1:]
+        hidden = not console.is_terminal
+        super().__init__(*columns, console=console, transient=True, disable=hidden, redirect_stdout=False)
+        self.batch = self.add_task("Recordings", total=recordings, visible=recordings > 1)
+        self.stage = self.add_task("Loading models (the first run downloads 290 MB)", total=None)
+
+    def show(self, stage: str, share: float) -> None:
+        if stage != self.tasks[self.stage].description:
+            self.reset(self.stage, description=stage, total=1)
+        self.update(self.stage, completed=share)
 
 
 class Lane:

@@ -1,10 +1,17 @@
 """Make a clip sound as if it came from another source, room and microphone."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 from numpy.random import Generator
 from scipy import fft, signal
 
+from earwitness.audio.decoding import read_whole
+from earwitness.audio.encoding import write_audio
 from earwitness.audio.units import RATE, Floats
+
+CODECS = (("mp3", "libmp3lame"), ("m4a", "aac"), ("wma", "wmav2"), ("wav", "pcm_mulaw"))
 
 
 def change_speed(wave: Floats, speed: float) -> Floats:
@@ -39,6 +46,16 @@ def reverberate(wave: Floats, rng: Generator) -> Floats:
     response[0] = 1
     wet: Floats = signal.fftconvolve(wave, response.astype(np.float32))[: len(wave)]
     return wet
+
+
+def recode(wave: Floats, rng: Generator) -> Floats:
+    """There and back through a lossy codec, at 24 to 40 kbit/s where it has a rate."""
+    suffix, codec = CODECS[rng.integers(len(CODECS))]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"clip.{suffix}")
+        options = {"b": str(8000 * rng.integers(3, 6))}
+        write_audio(path, [0.5 * wave / (np.abs(wave).max() + 1e-9)], codec, options)
+        return np.pad(read_whole(path), (0, len(wave)))[: len(wave)]
 
 
 def noise(length: int, rng: Generator) -> Floats:

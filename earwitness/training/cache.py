@@ -9,7 +9,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from earwitness.models.frames import FRAMES_PER_STEP, LIMIT, level, level_gain
+from earwitness.audio.units import FRAMES_PER_STEP
+from earwitness.models.frames import LIMIT, level, level_gain
+from earwitness.models.hardware import reduced_precision
 from earwitness.training.mixtures import Mixer
 
 SHARD = 64  # mixtures a file
@@ -23,17 +25,23 @@ def write_shard(folder: Path, index: int, mixer: Mixer, encode: Callable[[Tensor
     if path.exists():
         return
     mixtures = [mixer.mix(seed) for seed in range(index * SHARD, (index + 1) * SHARD)]
-    layers = torch.from_numpy(np.stack([mixture.layers for mixture in mixtures]))
-    waves = layers.sum(dim=1)
-    features = torch.cat([encode(batch) for batch in level(waves).split(1)]) / FEATURE_UNIT
+    tracks = torch.from_numpy(np.stack([mixture.tracks for mixture in mixtures]))
+    waves = tracks.sum(dim=1)
+    with reduced_precision(waves.device):
+        features = torch.cat([encode(batch) for batch in level(waves).split(1)]).float() / FEATURE_UNIT
     tensors = {
         "frames": features.round().to(torch.int8),
         "steps": features.unflatten(1, (-1, FRAMES_PER_STEP)).mean(dim=2).round().to(torch.int8),
-        "layers": (layers * level_gain(waves)[:, None] / SAMPLE_UNIT).round().clamp(-32767, 32767).short(),
+        "tracks": (tracks * level_gain(waves)[:, None] / SAMPLE_UNIT).round().clamp(-32767, 32767).short(),
         "events": torch.from_numpy(np.stack([mixture.events for mixture in mixtures])),
         "speakers": torch.from_numpy(np.stack([mixture.speakers for mixture in mixtures])),
+        "sounds": torch.from_numpy(np.stack([mixture.sounds for mixture in mixtures])),
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    save_shard(tensors, path)
+
+
+def save_shard(tensors: dict[str, Tensor], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     save_file(tensors, path.with_suffix(".part"))
     path.with_suffix(".part").replace(path)
 
@@ -44,14 +52,14 @@ def read_shard(path: Path, names: Sequence[str]) -> list[Tensor]:
 
 
 def read_all(folders: Sequence[Path], names: Sequence[str]) -> list[Tensor]:
-    return _read_together([path for folder in folders for path in _shards(folder)], names)
+    return _read_together([path for folder in folders for path in shards(folder)], names)
 
 
 def batches(folder: Path, names: Sequence[str], size: int, seed: int = 0) -> Iterator[list[Tensor]]:
     """Shuffled batches of the named tensors, epoch after epoch, four shards in memory at a time."""
     rng = np.random.default_rng(seed)
     while True:
-        paths = _shards(folder)
+        paths = shards(folder)
         order = rng.permutation(len(paths))
         for first in range(0, len(order), 4):
             tensors = _read_together([paths[index] for index in order[first : first + 4]], names)
@@ -59,7 +67,7 @@ def batches(folder: Path, names: Sequence[str], size: int, seed: int = 0) -> Ite
                 yield [tensor[rows] for tensor in tensors]
 
 
-def _shards(folder: Path) -> list[Path]:
+def shards(folder: Path) -> list[Path]:
     paths = sorted(folder.glob("*.safetensors"))
     if not paths:
         raise FileNotFoundError(f"no mixtures in {folder}: run recipes/frames.py first")

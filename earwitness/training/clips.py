@@ -8,6 +8,8 @@ from pathlib import Path
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.units import Floats
 
+UNNAMED = "unnamed"  # the label of a sound that is in no class
+
 
 @dataclass(frozen=True)
 class Clip:

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import torch
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from earwitness.models.hardware import best_device
+from earwitness.models.checkpoints import Network
+from earwitness.models.hardware import best_device, reduced_precision
 
 log = logging.getLogger(__name__)
 WARM_UP = 50  # steps
@@ -23,20 +25,34 @@ class Plan:
     learning_rate: float
     weight_decay: float
     report_every: int = 250  # steps between validations and checkpoints
+    compiled: bool = False  # takes a minute and a C++ compiler, and pays in a long run
 
     def rate_at(self, step: int) -> float:
         """Warm up, hold, and fall to zero over the last 40% of the steps."""
         return self.learning_rate * min((step + 1) / WARM_UP, 1, (1 - step / self.steps) / 0.4)
 
 
+class Reduced(nn.Module):
+    """Runs a network in bfloat16 on a processor that has it. A GPU's float16 would need a scaled loss."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        with reduced_precision(torch.device("cpu")):
+            outputs: Tensor = self.network(*inputs)
+        return outputs.float()
+
+
 def train(
-    network: nn.Module,
+    network: Network,
     loss: Callable[..., Tensor],
     batches: Callable[[int], Iterator[list[Tensor]]],
     validate: Callable[[nn.Module], dict[str, float]],
     plan: Plan,
     checkpoint: Path,
-) -> nn.Module:
+) -> Network:
     """Minimise `loss(network, *batch)` over `batches(seed)`. Returns a running average of the weights."""
     device = best_device()
     network.to(device)
@@ -49,10 +65,11 @@ def train(
             parts[name].load_state_dict(state)
     first = int(average.n_averaged)
     torch.manual_seed(first)
+    runner = cast(nn.Module, torch.compile(Reduced(network))) if plan.compiled else network
     started, losses = time.monotonic(), []
     for step, batch in zip(range(first, plan.steps), batches(first), strict=False):
         optimiser.param_groups[0]["lr"] = plan.rate_at(step)
-        value = loss(network.train(), *(tensor.to(device) for tensor in batch))
+        value = loss(runner.train(), *(tensor.to(device) for tensor in batch))
         optimiser.zero_grad()
         value.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True)
@@ -69,4 +86,4 @@ def train(
             report = ", ".join(f"{name} {figure:.4g}" for name, figure in figures.items())
             log.info("step %d of %d, %.0f s: %s", step + 1, plan.steps, time.monotonic() - started, report)
             losses.clear()
-    return average.module.eval().cpu()
+    return cast(Network, average.module.eval().cpu())

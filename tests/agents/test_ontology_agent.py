@@ -31,7 +31,7 @@ TALK = [("Speech", [(1, 8), (15, 22)]), ("Speech", [(9, 14), (23, 29)])]
 )
 def test_the_description_claims_only_what_the_scene_holds(ontology, heard, expected):
     named = [
-        (source(f"s{n}", KINDS.get(label, "sound"), times, None, *confidence), ontology.ground(label))
+        source(f"s{n}", KINDS.get(label, "sound"), times, ontology.ground(label), *confidence)
         for n, (label, times, *confidence) in enumerate(heard)
     ]
     assert describe(named, 300, ontology, diarised=True) == expected
@@ -39,8 +39,30 @@ def test_the_description_claims_only_what_the_scene_holds(ontology, heard, expec
 
 def test_a_crowded_scene_still_mentions_every_sound(ontology):
     labels = ["Dog", "Cat", "Pig", "Sheep", "Frog", "Crow", "Rain", "Wind"]
-    named = [(source(label, "sound", [(0, 9 - n)]), ontology.ground(label)) for n, label in enumerate(labels)]
+    named = [source(label, "sound", [(0, 9 - n)], ontology.ground(label)) for n, label in enumerate(labels)]
     assert describe(named, 300, ontology, diarised=True).endswith("Also heard: rain, wind.")
+
+
+def test_the_most_salient_sound_is_told_first(ontology):
+    rain = source("s1", "sound", [(0, 30)], ontology.ground("Rain")).model_copy(update={"saliency": 0.1})
+    beast = source("s2", "sound", [(26, 28)], ontology.ground("Animal"))
+    beast = beast.model_copy(update={"saliency": 0.6, "unknown": True})
+    assert beast.name == "Unknown (animal)"
+    expected = "An unidentified animal is heard near the end. Rain falls throughout."
+    assert describe([rain, beast], 300, ontology, diarised=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("guesses", "label"),
+    [
+        ({"Pig": 0.25, "Sheep": 0.2, "Cluck": 0.2, "Dog": 0.1}, "Livestock, farm animals, working animals"),
+        ({"Pig": 0.25, "Crow": 0.2, "Dog": 0.2}, "Animal"),
+        ({"Pig": 0.25, "Rain": 0.25, "Drill": 0.25}, "Unknown sound"),
+        ({}, "Unknown sound"),
+    ],
+)
+def test_an_unknown_sound_gets_the_nearest_concept_that_covers_the_guesses(ontology, guesses, label):
+    assert ontology.cover(guesses).label == label
 
 
 @pytest.mark.parametrize(

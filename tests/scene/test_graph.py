@@ -9,7 +9,7 @@ from tests.builders import graph, source, sources
 
 
 def apply(scene, *edits):
-    return [scene.apply(edit, edit.agent, 1) for edit in edits]
+    return [scene.apply(edit, edit.agent) for edit in edits]
 
 
 def edits_for(found):
@@ -45,7 +45,7 @@ def test_a_new_split_makes_results_stale_and_late_ones_are_dropped():
     scene = graph(1)
     apply(scene, Split("recording", [source("s1", "sound", [(0, 1)])], {}), Naming("s1", 1, "Dog", 0.8))
     assert scene.sources_needing(Naming) == []
-    apply(scene, Split("residue", [source("s1", "sound", [(0, 1), (2, 3)])], {}))
+    apply(scene, Split("sounds", [source("s1", "sound", [(0, 1), (2, 3)])], {}))
     assert [s.id for s in scene.sources_needing(Naming)] == ["s1"]
     assert apply(scene, Naming("s1", 1, "Cat", 0.1), Naming("s1", 2, "Dog", 0.7)) == [False, True]
     assert scene.sources[0].confidence == 0.7
@@ -53,7 +53,7 @@ def test_a_new_split_makes_results_stale_and_late_ones_are_dropped():
 
 def test_only_its_own_agent_may_make_an_edit():
     with pytest.raises(ValueError, match="may not"):
-        graph(1).apply(Description("scene", "Words."), "understanding", 1)
+        graph(1).apply(Description("scene", "Words."), "understanding")
 
 
 def test_a_relation_needs_both_its_sources():

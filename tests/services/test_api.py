@@ -17,7 +17,7 @@ from earwitness.audio.spans import shared, total
 from earwitness.audio.units import RATE
 from earwitness.services.destination import SUFFIXES
 from earwitness.training.augmentation import noise
-from tests.builders import GARAGE, encode
+from tests.builders import GARAGE, ROOT, encode, tone
 
 TRUTH = [line.split("\t") for line in GARAGE.with_suffix(".truth.txt").read_text().splitlines()]
 CAST = ["Speaker 1", "Speaker 2", "Music", "Engine"]
@@ -75,6 +75,36 @@ def test_layers_add_up_and_each_holds_its_own(garage, garage_folder):
     assert layers["sound"][engine].std() > 2 * layers["sound"][talk].std()
 
 
+def test_each_source_is_measured(garage):
+    first, _, music, engine = garage.sources
+    assert 80 < first.attributes["pitch_hz"] < 300
+    assert [source.attributes["continuity"] for source in (first, engine)] == ["intermittent", "continuous"]
+    assert first.levels.LAeq > music.levels.LAeq + 3
+    assert first.saliency > engine.saliency > 0
+    assert sum(source.saliency for source in garage.sources) <= 1.005
+
+
+@pytest.mark.parametrize("depth", ["events", "scene"])
+def test_a_calibrator_reads_its_own_level(tmp_path, depth):
+    soundfile.write(tmp_path / "a.wav", tone(3, 48000, 1000) / 0.3 * np.sqrt(2) * 10 ** (-26 / 20), 48000)
+    levels = earwitness.analyze(tmp_path / "a.wav", depth=depth, calibration=120).recording.levels
+    assert (levels.unit, levels.LAeq, levels.third_octaves["1000"]) == ("dB SPL", 94, 94)
+
+
+@pytest.mark.parametrize("speakers", [1, 3])
+def test_a_given_number_of_speakers_is_kept(speakers):
+    scene = earwitness.analyze(GARAGE, speakers=speakers, transcript=False, rounds=1)
+    assert sum(source.kind == "speech" for source in scene.sources) == speakers
+    assert not {"review", "priors"} & {entry.edit for entry in scene.trace}
+    assert "music" in scene.description
+
+
+def test_a_scene_file_without_the_optional_fields_opens():
+    scene = earwitness.Scene.load(ROOT / "tests/data/garage-0.1.json")
+    assert list(scene.names().values()) == CAST
+    assert (scene.residue, scene.recording.levels, scene.sources[0].saliency) == (None, None, None)
+
+
 @pytest.mark.parametrize("kind", ["quiet.wav", "offset.wav", "video.mp4"])
 def test_a_file_as_users_save_it_gives_the_same_sources(tmp_path, kind):
     wave = resample_poly(read_whole(GARAGE), 3, 1).astype(np.float32)
@@ -123,7 +153,13 @@ def test_a_new_analysis_replaces_the_old_one_and_its_stems(garage, garage_folder
     soundfile.write(tmp_path / "garage.wav", np.zeros(RATE), RATE)
     earwitness.analyze(tmp_path / "garage.wav", out=out, stems=True)
     assert earwitness.Scene.load(out / "garage.json").sources == []
-    assert sorted(file.stem for file in (out / "garage").iterdir()) == ["music", "notes", "sound", "speech"]
+    assert sorted(file.stem for file in (out / "garage").iterdir()) == [
+        "music",
+        "notes",
+        "residue",
+        "sound",
+        "speech",
+    ]
 
 
 def test_importing_loads_no_model_library():

@@ -15,10 +15,10 @@ def test_mixtures_follow_their_seed_and_their_labels_follow_the_audio(tmp_path):
     soundfile.write(tmp_path / "a.wav", hiss(12), RATE)
     kinds = [("speech", "speech")] * 3 + [("music", "music"), ("sound", "dog")]
     mixer = Mixer([Clip(tmp_path / "a.wav", "made", *kind, str(n), 12) for n, kind in enumerate(kinds)])
-    np.testing.assert_array_equal(mixer.mix(1).layers, mixer.mix(1).layers)
+    np.testing.assert_array_equal(mixer.mix(1).tracks, mixer.mix(1).tracks)
     mixtures = [mixer.mix(seed) for seed in range(12)]
     for layer, output in enumerate((SPEECH, MUSIC)):
-        sounding = np.concatenate([m.layers[layer].reshape(-1, STEP).any(axis=1) for m in mixtures])
+        sounding = np.concatenate([m.tracks[layer].reshape(-1, STEP).any(axis=1) for m in mixtures])
         labelled = np.concatenate([m.events[:, OUTPUTS.index(output)] for m in mixtures])
         assert labelled.any()
         assert (sounding == labelled).mean() > 0.98

@@ -1,28 +1,31 @@
-"""Answers the interpretation agent's requests with sources."""
+"""Answers the interpretation agent's requests with sources, and measures them."""
 
-from collections import defaultdict
 from functools import partial
-from itertools import count
 
+import numpy as np
+
+from earwitness.agents.decomposition import sounds
 from earwitness.agents.decomposition.events import (
     MUSIC_RULE,
     OVERLAP_RULE,
-    SOUND_RULE,
     SPEECH_RULE,
     sound_events,
+    with_leftovers,
 )
+from earwitness.agents.decomposition.measuring import measure
+from earwitness.agents.decomposition.overlaps import part_voices
 from earwitness.agents.decomposition.speakers import diarise
 from earwitness.audio.spans import flags_of, join
-from earwitness.audio.tracks import Hearing
+from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEPS_PER_SECOND, Floats, Span
-from earwitness.models.classes import ANY_SOUND, MUSIC, OUTPUTS, OVERLAP, SOUNDS, SPEECH, confidence
+from earwitness.models.classes import MUSIC, OUTPUTS, OVERLAP, SPEECH, confidence
 from earwitness.models.compact import Models
-from earwitness.scene.edits import Edit, Request, Split
+from earwitness.scene.bouts import Lead, standing
+from earwitness.scene.edits import Edit, Extraction, Metering, Request, Review, Split
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Event, Kind, Source
 
 KIND_OF_CUE: dict[str, Kind] = {SPEECH: "speech", MUSIC: "music"}
-FAIR_GUESS = 0.2  # the mean score at which a sound in the residue goes to its likeliest class
 
 
 class DecompositionAgent:
@@ -34,57 +37,65 @@ class DecompositionAgent:
         self.models = models
 
     def step(self, scene: SceneGraph) -> list[Edit]:
-        if (request := scene.result(Request, "recording")) and not scene.result(Split, "recording"):
-            return [self._split_recording(scene, request.spans)]
-        if (
-            (request := scene.result(Request, "residue"))
-            and not scene.result(Split, "residue")
-            and scene.hearing
-        ):
-            return [self._split_residue(scene, scene.hearing, request.spans)]
-        return []
+        if not (request := scene.result(Request, "recording")):
+            return []
+        if not scene.hearing:
+            return self._split_recording(scene, request.spans)
+        reviews = [review for part in ("residue", "stems") if (review := scene.result(Review, part))]
+        leads = [lead for review in reviews for lead in review.leads if lead not in scene.bouts]
+        if leads and scene.hearing.layers:
+            return [self._extract(scene, scene.hearing.layers, leads)]
+        if not scene.settled:
+            return [self._gather(scene)]
+        return [] if scene.result(Metering, "recording") else list(measure(scene))
 
-    def _split_recording(self, scene: SceneGraph, spans: list[Span]) -> Split:
-        deep = scene.options.depth == "scene"
+    def _split_recording(self, scene: SceneGraph, spans: list[Span]) -> list[Edit]:
+        deep, steps = scene.options.depth == "scene", scene.audio.steps
         hearing = self.models.listener.hear(scene.audio, spans, deep, partial(scene.progress, "Listening"))
-        audible = flags_of(spans, scene.audio.steps)
+        audible = flags_of(spans, steps)
 
         def scores(output: str) -> Floats:
             return hearing.scores.column(OUTPUTS.index(output)) * audible
 
-        speech = SPEECH_RULE.spans(scores(SPEECH))
-        speakers = [speech]
-        if hearing.voices:
-            overlaps = OVERLAP_RULE.spans(scores(OVERLAP) * flags_of(speech, scene.audio.steps))
-            speakers = sorted(diarise(hearing.voices, speech, overlaps))
-        found = [(SPEECH, turns) for turns in speakers] + [(MUSIC, MUSIC_RULE.spans(scores(MUSIC)))]
-        found += sound_events(scores).items()
-        numbered = {f"s{number}": pair for number, pair in enumerate((p for p in found if p[1]), 1)}
-        sources = [_source(scene, hearing, id, *pair) for id, pair in numbered.items()]
-        cues = {id: cue for id, (cue, _) in numbered.items()}
-        used = ", ".join(
-            self.models.names[slot] for slot in ("detector", "separator", "voices")[: 3 if deep else 1]
-        )
-        return Split("recording", sources, cues, hearing, model=used)
+        def numbered(found: list[tuple[str, list[Span]]]) -> tuple[list[Source], dict[str, str]]:
+            pairs = {f"s{number}": pair for number, pair in enumerate((p for p in found if p[1]), 1)}
+            sources = [_source(scene, id, cue, spans, scores(cue)) for id, (cue, spans) in pairs.items()]
+            return sources, {id: cue for id, (cue, _) in pairs.items()}
 
-    def _split_residue(self, scene: SceneGraph, hearing: Hearing, spans: list[Span]) -> Split:
-        """Scores too low to show a sound step by step may still agree over its whole span."""
-        found = defaultdict(list)
-        for span in spans:
-            means = dict(zip(OUTPUTS, hearing.scores.read(*span).mean(axis=0), strict=True))
-            best = max(SOUNDS, key=means.__getitem__)
-            found[best if means[best] > FAIR_GUESS else ANY_SOUND].append(span)
-        known = {scene.cues[source.id]: source for source in scene.sources}
-        numbers, sources, cues = count(len(scene.sources) + 1), [], {}
-        for cue, added in found.items():
-            id, old = (known[cue].id, known[cue].spans) if cue in known else (f"s{next(numbers)}", [])
-            sources.append(_source(scene, hearing, id, cue, join(old + added, SOUND_RULE.bridge)))
-            cues[id] = cue
-        return Split("residue", sources, cues, model=self.models.names["detector"])
+        speech, music = SPEECH_RULE.spans(scores(SPEECH)), MUSIC_RULE.spans(scores(MUSIC))
+        events = sound_events(scores)
+        if not (hearing.voices and hearing.layers):
+            found = [(SPEECH, speech), (MUSIC, music), *with_leftovers(events, scores).items()]
+            return [Split("recording", *numbered(found), hearing, model=self.models.named("detector"))]
+        overlaps = OVERLAP_RULE.spans(scores(OVERLAP) * flags_of(speech, steps))
+        speakers = sorted(diarise(hearing.voices, speech, overlaps, scene.options.speakers))
+        sources, cues = numbered([*((SPEECH, turns) for turns in speakers), (MUSIC, music)])
+        parted = part_voices(scene.audio, hearing.layers, speakers, self.models.extractors)
+        used = self.models.named("detector", "separator", "voices", "voice_extractor")
+        return [
+            Split("recording", sources, cues, hearing, dict(zip(cues, parted, strict=False)), model=used),
+            self._extract(scene, hearing.layers, sounds.first_leads(events)),
+        ]
+
+    def _extract(self, scene: SceneGraph, layers: Track, leads: list[Lead]) -> Extraction:
+        bouts = list(sounds.extract(scene, layers, leads, self.models))
+        return Extraction("sounds", bouts, model=self.models.named("sound_extractor"))
+
+    def _gather(self, scene: SceneGraph) -> Split:
+        groups = sounds.gather(standing(scene.heard.values()))
+        sources, cues, members = [], {}, {}
+        for number, (name, heard) in enumerate(groups, len(scene.sources) + 1):
+            id, scores = f"s{number}", np.zeros(scene.audio.steps, np.float32)
+            for one in sorted(heard, key=lambda one: one.sure):
+                scores[slice(*one.extent)] = sounds.confidence(one, name)
+            spans = join((span for one in heard for span in one.bout.spans), sounds.BRIDGE)
+            sources.append(_source(scene, id, name, spans, scores))
+            cues[id], members[id] = name, heard
+        patches = {id: [one.bout.patch for one in heard] for id, heard in members.items()}
+        return Split("sounds", sources, cues, patches=patches, members=members)
 
 
-def _source(scene: SceneGraph, hearing: Hearing, id: str, cue: str, spans: list[Span]) -> Source:
-    scores = hearing.scores.column(OUTPUTS.index(cue))
+def _source(scene: SceneGraph, id: str, cue: str, spans: list[Span], scores: Floats) -> Source:
     events = [
         Event(
             id=f"{id}e{number}",

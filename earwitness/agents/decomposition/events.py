@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from earwitness.audio.spans import spans_of, total
+from earwitness.audio.spans import flags_of, join, spans_of, total, widen
 from earwitness.audio.units import Floats, Span
-from earwitness.models.classes import SOUNDS, confidence
+from earwitness.models.classes import ANY_SOUND, SOUNDS, confidence
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ MUSIC_RULE = Rule(least=0.6, hold=0.3, smoothing=11, bridge=15, shortest=15)
 SOUND_RULE = Rule(least=0.3, hold=0.15, smoothing=3, bridge=7, shortest=2)
 COVERED = 0.7  # of its time; an event this far under a stronger one is probably a second name for it
 STANDS_ALONE = 0.7  # the confidence at which it is kept all the same
+SURE_OF_A_SOUND = 0.8  # lower values add unknown sources, and name no more sounds rightly
+SHORTEST = 10  # steps of a sound that no event explains
+TAIL = 3  # steps beside an event that still belong to it
+FAIR_GUESS = 0.2  # the mean score at which such a sound goes to its likeliest class
 
 
 def sound_events(scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
@@ -55,3 +59,16 @@ def sound_events(scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
     for span, sound in sorted(kept):
         found[sound].append(span)
     return found
+
+
+def with_leftovers(events: dict[str, list[Span]], scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
+    """For the quick pass. Scores too low to show a sound step by step may still agree over its whole span."""
+    sounding = scores(ANY_SOUND) > SURE_OF_A_SOUND
+    explained = widen((span for spans in events.values() for span in spans), TAIL, len(sounding))
+    left = [(a, b) for a, b in spans_of(sounding & ~flags_of(explained, len(sounding))) if b - a >= SHORTEST]
+    found = defaultdict(list, {sound: list(spans) for sound, spans in events.items()})
+    means = [[own[slice(*span)].mean() for span in left] for own in map(scores, SOUNDS if left else ())]
+    for span, row in zip(left, np.transpose(means), strict=True):
+        found[list(SOUNDS)[row.argmax()] if row.max() > FAIR_GUESS else ANY_SOUND].append(span)
+    joined = {sound: join(spans, SOUND_RULE.bridge) for sound, spans in found.items()}
+    return dict(sorted(joined.items(), key=lambda pair: pair[1][0]))

@@ -1,44 +1,61 @@
 """Diarisation: who speaks when, from the voice vectors."""
 
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from earwitness.audio.spans import join, spans_of, total
+from earwitness.audio.spans import cut, flags_of, join, spans_of, total
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Floats, Ints, Span
 
 # Chosen on the validation scenes, for diarisation error and the count of speakers.
-PIECE = 12  # steps of speech to an embedding
+PIECE = 10  # steps of speech to an embedding
 SAME_PIECES = 0.45  # the mean cosine at which groups of pieces are one voice
-SAME_VOICE = 0.65  # the likeness at which two such groups, each summed, are one voice
+SURELY_SAME = 0.8  # the likeness at which two such groups, each summed, are one voice
+SAME_VOICE = 0.65  # and at which they are, once their turns are known
 NOISY = 30  # steps of speech whose sum is as much noise as voice
-LEAST_SPEECH = 18  # steps; a voice with less is given to the others
-SWITCH = 1.5  # what a change of speaker must gain, in steps that fit the new one perfectly
+FAIR = 3  # times another's speech; each factor of e beyond this raises their likeness by MINOR
+MINOR = 0.25
+LEAST_SPEECH = 14  # steps; a voice with less is given to the others
+SWITCH = 0.9  # what a change of speaker must gain, in steps that fit the new one perfectly
 GROUP = 500  # pieces clustered at a time, since clustering costs their square
 LONGEST_RUN = 3000  # steps followed at a time
 
+Likeness = Callable[[Floats, Floats], Floats]  # of one tally to each of several
 
-def diarise(voices: Track, speech: list[Span], overlaps: list[Span]) -> list[list[Span]]:
-    """The spans of each speaker. Where two speak at once, both hold the span."""
+
+def diarise(
+    voices: Track, speech: list[Span], overlaps: list[Span], count: int | None = None
+) -> list[list[Span]]:
+    """The spans of each speaker. Where two speak at once, both hold the span.
+
+    With a `count` there are that many, unless there is too little speech to tell them apart.
+    """
     if not speech:
         return []
-    pieces = [piece for span in speech for piece in _cut(span, PIECE)]
+    alone = spans_of(flags_of(speech, voices.steps) & ~flags_of(overlaps, voices.steps)) or speech
+    pieces = [piece for span in alone for piece in _cut(span, PIECE)]
     groups = (pieces[at : at + GROUP] for at in range(0, len(pieces), GROUP))
-    tallies = _merge(np.concatenate([_voices_in(voices, group) for group in groups]))
+    fewest = 2 * count if count else 1  # some will turn out to be no voices
+    tallies = np.concatenate([_voices_in(voices, group, fewest) for group in groups])
+    tallies = _merge(tallies, _alike, SURELY_SAME, fewest)
     runs = [run for span in speech for run in _cut(span, LONGEST_RUN)]
     while True:
         turns = _follow(voices, runs, _unit(tallies[:, 1:]))
-        least = min(LEAST_SPEECH, max(map(total, turns)))
-        tallies = _merge(np.stack([_tally(voices, spans) for spans in turns if total(spans) >= least]))
+        least = max(1, min(LEAST_SPEECH, sorted(map(total, turns))[-min(count or 1, len(turns))]))
+        kept = [spans for spans in turns if total(spans) >= least]
+        tallies = np.stack([_tally(voices, spans) for spans in kept])
+        if len(kept) == len(turns) and count:
+            tallies = _merge(tallies, _harmless, fewest=count)
+        elif len(kept) == len(turns):
+            tallies = _merge(_merge(tallies, _alike, SAME_VOICE), _alike_or_minor, SAME_VOICE)
         if len(tallies) == len(turns):
             return _add_overlaps(turns, overlaps)
 
 
 def _cut(span: Span, length: int) -> list[Span]:
-    edges = np.linspace(*span, max(1, round((span[1] - span[0]) / length)) + 1).round().astype(int).tolist()
-    return list(pairwise(edges))
+    return cut(span, round((span[1] - span[0]) / length))
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -51,30 +68,46 @@ def _tally(voices: Track, spans: list[Span]) -> Floats:
     return np.insert(np.sum([voices.read(*span).sum(axis=0) for span in spans], axis=0), 0, total(spans))
 
 
-def _voices_in(voices: Track, pieces: list[Span]) -> Floats:
+def _voices_in(voices: Track, pieces: list[Span], fewest: int) -> Floats:
     tallies = np.stack([_tally(voices, [piece]) for piece in pieces])
-    if len(tallies) == 1:
+    if len(tallies) <= fewest:
         return tallies
-    groups = fcluster(linkage(tallies[:, 1:], "average", "cosine"), 1 - SAME_PIECES, "distance")
-    return _merge(np.stack([tallies[groups == group].sum(axis=0) for group in np.unique(groups)]))
+    tree = linkage(_unit(tallies[:, 1:]) + 1e-9, "average", "cosine")
+    groups = fcluster(tree, max(fewest, 1 + (tree[:, 2] > 1 - SAME_PIECES).sum()), "maxclust")
+    summed = np.stack([tallies[groups == group].sum(axis=0) for group in np.unique(groups)])
+    return _merge(summed, _alike, SURELY_SAME, fewest)
 
 
-def _merge(tallies: Floats) -> Floats:
-    """Add up the two most alike, again and again. A short tally's cosines are raised for its noise."""
-
-    def points(rows: Floats) -> Floats:
-        return np.asarray(_unit(rows[..., 1:]) * np.sqrt(1 + NOISY / (rows[..., :1] + PIECE)), np.float32)
-
-    tallies, alive, places = tallies.copy(), np.ones(len(tallies), bool), points(tallies)
-    likeness = places @ places.T
-    np.fill_diagonal(likeness, -1)
-    while likeness.max() > SAME_VOICE:
+def _merge(tallies: Floats, measure: Likeness, same: float = -np.inf, fewest: int = 1) -> Floats:
+    """Add up the two most alike, again and again."""
+    tallies, alive = tallies.copy(), np.ones(len(tallies), bool)
+    likeness = np.stack([measure(one, tallies) for one in tallies])
+    np.fill_diagonal(likeness, -np.inf)
+    while alive.sum() > fewest and likeness.max() > same:
         kept, gone = np.unravel_index(likeness.argmax(), likeness.shape)
         tallies[kept] += tallies[gone]
-        places[kept], alive[gone] = points(tallies[kept]), False
-        likeness[kept] = likeness[:, kept] = np.where(alive, places @ places[kept], -1)
-        likeness[gone] = likeness[:, gone] = likeness[kept, kept] = -1
+        alive[gone] = False
+        likeness[kept] = likeness[:, kept] = np.where(alive, measure(tallies[kept], tallies), -np.inf)
+        likeness[gone] = likeness[:, gone] = likeness[kept, kept] = -np.inf
     return tallies[alive]
+
+
+def _alike(one: Floats, others: Floats) -> Floats:
+    """The cosine, raised for a short tally's noise."""
+    noise = (1 + NOISY / (one[0] + PIECE)) * (1 + NOISY / (others[:, 0] + PIECE))
+    return np.asarray(_unit(others[:, 1:]) @ _unit(one[1:]) * np.sqrt(noise))
+
+
+def _alike_or_minor(one: Floats, others: Floats) -> Floats:
+    """Whoever talks much sounds odd now and then, which makes no new speaker."""
+    minor = (np.abs(np.log(one[0] / others[:, 0])) - np.log(FAIR)).clip(0)
+    return np.asarray(_alike(one, others) + MINOR * minor)
+
+
+def _harmless(one: Floats, others: Floats) -> Floats:
+    """Where some must merge, a wrong merge costs more the more speech it touches."""
+    steps = one[0] * others[:, 0] / (one[0] + others[:, 0])
+    return np.asarray((_unit(others[:, 1:]) @ _unit(one[1:]) - 1) * np.sqrt(steps))
 
 
 def _follow(voices: Track, runs: list[Span], centres: Floats) -> list[list[Span]]:

@@ -1,11 +1,13 @@
 """Say in plain words what a scene holds, and nothing that it lacks."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from earwitness.audio.spans import join, shared, total
 from earwitness.audio.units import STEPS_PER_SECOND, Span
 from earwitness.ontology.concepts import Ontology, Wording
-from earwitness.scene.nodes import Concept, Source
+from earwitness.scene.nodes import Source
 
 NOTHING = "Nothing is heard but silence or steady noise."
 NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine"}
@@ -22,19 +24,16 @@ class Heard:
     name: str
     spans: list[Span]
     sure: bool = True
+    saliency: float = 0
 
     def backs(self, lead: "Heard") -> bool:
         return self.sure and shared(self.spans, lead.spans) >= BACKDROP * total(lead.spans)
 
 
-def describe(named: list[tuple[Source, Concept]], steps: int, ontology: Ontology, diarised: bool) -> str:
-    speakers = [source for source, _ in named if source.kind == "speech"]
-    others = [
-        Heard(ontology.wording(concept), concept.short_label.lower(), s.spans, s.confidence >= SURE)
-        for s, concept in named
-        if s.kind != "speech"
-    ]
-    others.sort(key=lambda heard: (not heard.sure, -total(heard.spans)))
+def describe(sources: list[Source], steps: int, ontology: Ontology, diarised: bool) -> str:
+    """Talk leads. The rest follows by saliency or, in a quick pass, by time."""
+    speakers = [source for source in sources if source.kind == "speech"]
+    others = sorted(_others(sources, ontology), key=lambda h: (not h.sure, -h.saliency, -total(h.spans)))
     sentences = []
     if speakers:
         talk = Heard(
@@ -43,11 +42,23 @@ def describe(named: list[tuple[Source, Concept]], steps: int, ontology: Ontology
         backdrop = [heard for heard in others if heard.backs(talk)][:3]
         sentences.append(_lead(talk, backdrop, steps))
         others = [heard for heard in others if heard not in backdrop]
-    for heard in sorted(others[:SENTENCES], key=lambda heard: (not heard.sure, heard.spans[0])):
+    for heard in sorted(others[:SENTENCES], key=lambda h: (not h.sure, -h.saliency, h.spans[0])):
         sentences.append(("" if heard.sure else "possibly ") + _clause(heard, steps))
     if rest := others[SENTENCES:]:
         sentences.append("also heard: " + ", ".join(("" if h.sure else "possibly ") + h.name for h in rest))
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences) or NOTHING
+
+
+def _others(sources: list[Source], ontology: Ontology) -> Iterator[Heard]:
+    """Unknown sources that would read alike are told together."""
+    alike = defaultdict(list)
+    for source in sources:
+        if source.kind != "speech" and source.concept:
+            wording = ontology.wording(source.concept, source.unknown)
+            alike[wording, source.name.split(",")[0].lower()].append(source)
+    for (wording, name), own in alike.items():
+        spans, sure = join(span for s in own for span in s.spans), max(s.confidence for s in own) >= SURE
+        yield Heard(wording, name, spans, sure, sum(s.saliency or 0 for s in own))
 
 
 def _talk(speakers: int, diarised: bool) -> Wording:

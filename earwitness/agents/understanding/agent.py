@@ -1,13 +1,15 @@
-"""Names each source and writes down what each speaker says."""
+"""Names each bout and each source, and writes down what each speaker says."""
 
+from collections import Counter
 from functools import partial
 
 from earwitness.agents.understanding.transcripts import transcribe
-from earwitness.audio.spans import flags_of
+from earwitness.agents.understanding.verdicts import judge
+from earwitness.audio.spans import Timetable, flags_of, total
 from earwitness.audio.tracks import Hearing
-from earwitness.models.classes import ANY_SOUND, OUTPUTS, confidence
+from earwitness.models.classes import ANY_SOUND, OUTPUTS, SOUNDS, confidence
 from earwitness.models.compact import Models
-from earwitness.scene.edits import Edit, Naming, Transcript
+from earwitness.scene.edits import Edit, Naming, Priors, Transcript, Verdicts
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Source
 
@@ -22,27 +24,43 @@ class UnderstandingAgent:
         if not scene.hearing:
             return []
         namings = [self._name(scene, scene.hearing, source) for source in scene.sources_needing(Naming)]
-        return [*namings, *self._transcribe(scene, scene.hearing)]
+        return [*self._judge(scene, scene.hearing), *namings, *self._transcribe(scene)]
+
+    def _judge(self, scene: SceneGraph, hearing: Hearing) -> list[Verdicts]:
+        bouts, heard = [bout for bout in scene.bouts.values() if bout.id not in scene.heard], []
+        priors = scene.result(Priors, "scene")
+        expected = Timetable((one.span, one) for one in (priors.expectations if priors else ()))
+        for done, bout in enumerate(bouts, 1):
+            near = [one for _, one in expected.during(bout.lead.extent)]
+            heard.append(judge(bout, scene.audio, hearing.scores, near, self.models.namer))
+            scene.progress("Naming sounds", done / len(bouts))
+        return [Verdicts("sounds", heard, model=self.models.named("namer", "follower"))] if heard else []
 
     def _name(self, scene: SceneGraph, hearing: Hearing, source: Source) -> Naming:
-        cue = scene.cues[source.id]
-        scores = hearing.scores.column(OUTPUTS.index(cue))[flags_of(source.spans, scene.audio.steps)]
+        cue, version = scene.cues[source.id], scene.versions[source.id]
         label = None if cue == ANY_SOUND else cue
-        return Naming(
-            source.id,
-            scene.versions[source.id],
-            label,
-            confidence(scores),
-            model=self.models.names["detector"],
-        )
+        if members := scene.members.get(source.id):
+            guesses, whole = Counter[str](), sum(total(one.bout.spans) for one in members)
+            for one in members:
+                share = total(one.bout.spans) / whole
+                guesses.update({name: share * odds for name, odds in one.odds.items() if name in SOUNDS})
+            return Naming(
+                source.id,
+                version,
+                label,
+                source.confidence,
+                dict(guesses),
+                model=self.models.named("namer", "follower"),
+            )
+        scores = hearing.scores.column(OUTPUTS.index(cue))[flags_of(source.spans, scene.audio.steps)]
+        return Naming(source.id, version, label, confidence(scores), model=self.models.names["detector"])
 
-    def _transcribe(self, scene: SceneGraph, hearing: Hearing) -> list[Transcript]:
+    def _transcribe(self, scene: SceneGraph) -> list[Transcript]:
         speakers = [source for source in scene.sources_needing(Transcript) if source.kind == "speech"]
-        if not (speakers and scene.options.transcript and hearing.layers):
+        if not (speakers and scene.options.transcript and (stems := scene.stems)):
             return []
-        events = [event for speaker in speakers for event in speaker.events]
         progress = partial(scene.progress, "Transcribing")
-        texts = transcribe(events, scene.audio, hearing.layers, self.models.transcriber, progress)
+        texts = transcribe(speakers, scene.audio, stems, self.models.transcriber, progress)
         model = self.models.names["transcript"]
         return [
             Transcript(

@@ -1,62 +1,104 @@
-"""Transcribe all speech in time order, with the pauses cut out, and give each word to its speaker."""
+"""Transcribe all speech in time order, with the pauses cut out, and give each word to its speaker.
+
+Where two people talk at once, Whisper hears one and then the other, each without the other's voice.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from earwitness.audio.levels import step_power
-from earwitness.audio.spans import total, widen
+from earwitness.audio.spans import Timetable, clip, total, widen
+from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, STEPS_PER_SECOND, Floats, Span
 from earwitness.models.transcriber import CHUNK, Transcriber
-from earwitness.scene.nodes import Event
+from earwitness.scene.nodes import Event, Source
+from earwitness.scene.stems import Stems, frames_of, layer_masks
 
-# Both chosen on the validation scenes, for word error.
+# Chosen on the validation scenes, for word error.
 MARGIN = 5  # steps kept around speech, so that soft beginnings and ends survive
 MIXTURE_SHARE = 0.65  # of the other layers, left in: Whisper minds a separator's artefacts more than noise
+AT_ONCE = 3  # steps; turns that share this many are heard apart
 ROOM = CHUNK // STEP
 
 
+@dataclass(frozen=True)
+class Passage:
+    """Turns that follow each other with no long pause and no overlap."""
+
+    span: Span
+    events: list[Event]
+
+
 def transcribe(
-    events: list[Event],
+    speakers: list[Source],
     audio: Track,
-    layers: Track,
+    stems: Stems,
     transcriber: Transcriber,
     progress: Callable[[float], None],
 ) -> dict[str, str]:
     """The text of each speech event, by its id."""
+    turns = Timetable((event.span, (s.id, event)) for s in speakers for event in s.events)
 
-    def speech(span: Span) -> Floats:
-        return (MIXTURE_SHARE * audio.read(*span) + (1 - MIXTURE_SHARE) * layers.read(*span)[..., 0]).ravel()
+    def speech(passage: Passage) -> Floats:
+        span, own = passage.span, {event.id for event in passage.events}
+        mask = MIXTURE_SHARE + (1 - MIXTURE_SHARE) * layer_masks(stems.layers, span)["speech"]
+        rivals = [turn for _, turn in turns.during(span) if turn[1].id not in own]
+        voices = stems.masks(span) if rivals else {}
+        for id, event in rivals:
+            frames = frames_of(clip(widen([event.span], 3, audio.steps), span)[0], span)
+            mask[frames] -= voices[id][frames]
+        return masked(audio, span, mask.clip(0))
 
-    starts, ends = np.array([event.span for event in events]).T
-    chunks = list(pack(widen((event.span for event in events), MARGIN, audio.steps), speech))
+    events = [event for speaker in speakers for event in speaker.events]
+    chunks = list(pack(passages(events, audio.steps), lambda span: audio.read(*span).ravel()))
     texts, languages = defaultdict[str, str](str), Counter[str]()
     progress(0)
     for done, chunk in enumerate(chunks, 1):
-        steps = np.concatenate([np.arange(*span) for span in chunk])
-        for word in transcriber.words(np.concatenate([speech(span) for span in chunk]), languages):
-            at = steps[min(int(word.time * STEPS_PER_SECOND), len(steps) - 1)] + 0.5
-            texts[events[np.minimum(at - starts, ends - at).argmax()].id] += (
-                word.text
-            )  # the event it lies deepest in
+        places = [(step, passage) for passage in chunk for step in range(*passage.span)]
+        for word in transcriber.words(np.concatenate([speech(passage) for passage in chunk]), languages):
+            step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
+            texts[_deepest(passage.events, step + 0.5).id] += word.text
         progress(done / len(chunks))
     return {event.id: texts[event.id].strip() for event in events}
 
 
-def pack(spans: list[Span], read: Callable[[Span], Floats]) -> Iterator[list[Span]]:
-    """Fill chunks of up to ROOM steps. A span too long for one is cut where it is quietest."""
-    chunk: list[Span] = []
-    for start, end in spans:
-        if chunk and total(chunk) + end - start > ROOM:
+def passages(events: list[Event], steps: int) -> list[Passage]:
+    runs: list[list[Event]] = []
+    for event in sorted(events, key=lambda event: event.span):
+        if runs and -AT_ONCE < event.span[0] - runs[-1][-1].span[1] <= 2 * MARGIN:
+            runs[-1].append(event)
+        else:
+            runs.append([event])
+    spans = ((run[0].span[0], max(event.span[1] for event in run)) for run in runs)
+    return [Passage(widen([span], MARGIN, steps)[0], run) for span, run in zip(spans, runs, strict=True)]
+
+
+def pack(passages: list[Passage], read: Callable[[Span], Floats]) -> Iterator[list[Passage]]:
+    """Fill chunks of up to ROOM steps. A passage too long for one is cut where it is quietest."""
+    chunk: list[Passage] = []
+    for passage in passages:
+        start, end = passage.span
+        if chunk and total(one.span for one in chunk) + end - start > ROOM:
             yield chunk
             chunk = []
         while end - start > ROOM:
             earliest = start + 2 * ROOM // 3
             cut = earliest + int(step_power(read((earliest, start + ROOM))).argmin())
-            yield [(start, cut)]
+            yield [_part(passage, (start, cut))]
             start = cut
-        chunk.append((start, end))
+        chunk.append(_part(passage, (start, end)))
     if chunk:
         yield chunk
+
+
+def _part(passage: Passage, span: Span) -> Passage:
+    near = [event for event in passage.events if clip([event.span], span)]
+    return replace(passage, span=span, events=near or passage.events)
+
+
+def _deepest(events: list[Event], step: float) -> Event:
+    return max(events, key=lambda event: min(step - event.span[0], event.span[1] - step))

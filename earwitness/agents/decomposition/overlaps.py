@@ -1,0 +1,47 @@
+"""Part the voices where one speaker's turn meets another's."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from earwitness.audio.spans import Timetable, cut, flags_of, shift, spans_of, widen
+from earwitness.audio.spectra import spectrum_in
+from earwitness.audio.tracks import Track
+from earwitness.audio.units import Span
+from earwitness.models.extraction import Extractors
+from earwitness.scene.bouts import Patch, mask_track
+from earwitness.scene.stems import frames_of, layer_masks
+
+DOUBT = 3  # steps by which a turn may outlast its mark
+CONTEXT = 12  # steps on each side, in which the network hears each voice alone
+LONGEST = 40  # steps parted at a time
+
+
+def part_voices(
+    audio: Track, layers: Track, speakers: list[list[Span]], extractors: Extractors
+) -> list[list[Patch]]:
+    """Each speaker's patches."""
+    talking = np.zeros(audio.steps, int)
+    for spans in speakers:
+        talking += flags_of(widen(spans, DOUBT, audio.steps), audio.steps)
+    turns = Timetable((span, speaker) for speaker, spans in enumerate(speakers) for span in spans)
+    patches: list[list[Patch]] = [[] for _ in speakers]
+    track = mask_track()
+    for meeting in spans_of(talking > 1, CONTEXT):
+        for piece in cut(meeting, math.ceil((meeting[1] - meeting[0]) / LONGEST)):
+            [window], [near] = (widen([piece], margin, audio.steps) for margin in (CONTEXT, DOUBT))
+            heard = defaultdict[int, list[Span]](list)
+            for span, speaker in turns.during(window):
+                heard[speaker].append(span)
+            present = sorted({speaker for _, speaker in turns.during(near)})
+            if len(present) > 1:
+                flags = np.stack(
+                    [flags_of(shift(heard[s], -window[0]), window[1] - window[0]) for s in present]
+                )
+                masks = extractors.voices(
+                    spectrum_in(audio, window), layer_masks(layers, window)["speech"], flags
+                )
+                for speaker, mask in zip(present, masks, strict=True):
+                    patches[speaker].append(Patch.store(track, piece[0], mask[frames_of(piece, window)]))
+    return patches

@@ -1,0 +1,94 @@
+"""Pull sounds out of their layer bout by bout, and gather the bouts into sources."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from earwitness.audio.levels import decibels
+from earwitness.audio.spans import Timetable, clip, flags_of, join, shift, spans_of, widen
+from earwitness.audio.spectra import power_of, spectrum_in
+from earwitness.audio.tracks import Track
+from earwitness.audio.units import FRAMES_PER_STEP, Floats, Span
+from earwitness.models.classes import ANY_SOUND, NOTHING
+from earwitness.models.compact import Models
+from earwitness.models.networks import EMBEDDING
+from earwitness.scene.bouts import Bout, Heard, Lead, Patch, leads_in, mask_track, standing
+from earwitness.scene.graph import SceneGraph
+from earwitness.scene.stems import MARGIN, frames_of, layer_masks
+
+CONTEXT = 8  # steps on each side, in which the network hears the rivals alone
+# Chosen on the validation scenes.
+PAUSE = 15  # steps; events of one sound that lie this close are one bout
+RANGE_DB = 25  # below its loudest step, a stem has stopped sounding
+BRIDGE = 9  # steps; a gap no longer than this does not end an event
+NAMED = 0.25  # the odds from which a bout takes its likeliest name
+THERE = 0.5  # and from which a bout with no name is a sound at all
+SAME_SOUND = 0.6  # the cosine at which two bouts with no name are one source
+
+
+def first_leads(events: dict[str, list[Span]]) -> list[Lead]:
+    """The detector's events, in bouts."""
+    runs = ((name, clip(spans, run)) for name, spans in events.items() for run in join(spans, PAUSE))
+    return [lead for name, spans in runs for lead in leads_in(spans, name)]
+
+
+def extract(scene: SceneGraph, layers: Track, leads: list[Lead], models: Models) -> Iterator[Bout]:
+    """Each lead's rivals are the other leads, and the bouts that stand and are not being tried again."""
+    retried, track = {id for lead in leads for id in lead.former}, mask_track()
+    kept = [h.bout for h in standing(scene.heard.values()) if h.name != NOTHING and h.bout.id not in retried]
+    claims = [(lead, lead.spans) for lead in leads] + [(bout.lead, tuple(bout.spans)) for bout in kept]
+    others = Timetable((span, lead) for lead, spans in claims for span in spans)
+    for number, lead in enumerate(leads, 1):
+        [window], [reach] = (widen([lead.extent], by, scene.audio.steps) for by in (CONTEXT, MARGIN))
+        rivals = [span for span, other in others.during(window) if _competes(other, lead)]
+        own, others_times = (
+            flags_of(shift(spans, -window[0]), window[1] - window[0]) for spans in (lead.spans, rivals)
+        )
+        spectrum, layer = spectrum_in(scene.audio, window), layer_masks(layers, window)["sound"]
+        mask = models.extractors.sound(spectrum, layer, own, others_times, _embedding(scene, lead, models))
+        mask, power = (rows[frames_of(reach, window)] for rows in (mask, power_of(spectrum).T.numpy()))
+        spans = _sounding((power * mask**2).sum(axis=1), reach[0], lead)
+        yield Bout(f"b{len(scene.bouts) + number}", lead, spans, Patch.store(track, reach[0], mask))
+        scene.progress("Separating sounds", number / len(leads))
+
+
+def _competes(other: Lead, lead: Lead) -> bool:
+    """The next bout of a long sound is no rival."""
+    return other != lead and (other.cue != lead.cue or lead.cue is None)
+
+
+def _embedding(scene: SceneGraph, lead: Lead, models: Models) -> Floats:
+    if lead.cue:
+        return models.namer.prototype(lead.cue)
+    return scene.heard[lead.former[0]].embedding if lead.former else np.zeros(EMBEDDING, np.float32)
+
+
+def _sounding(power: Floats, first: int, lead: Lead) -> list[Span]:
+    levels = decibels(power.reshape(-1, FRAMES_PER_STEP).mean(axis=1) / (power.max() + 1e-20))
+    loud = shift(spans_of(levels > levels.max() - RANGE_DB, BRIDGE), first)
+    return clip(loud, lead.extent) or list(lead.spans)
+
+
+def gather(heard: list[Heard]) -> list[tuple[str, list[Heard]]]:
+    """Each source's name and bouts, in order of first appearance. Bouts with no name go by their sound."""
+    named, unknown = defaultdict(list), list[list[Heard]]()
+    for one in heard:
+        if one.name not in (ANY_SOUND, NOTHING) and one.sure >= NAMED:
+            named[one.name].append(one)
+        elif confidence(one, ANY_SOUND) >= THERE:
+            likeness = [_cosine(one.embedding, group[0].embedding) for group in unknown]
+            if max(likeness, default=0) >= SAME_SOUND:
+                unknown[np.argmax(likeness)].append(one)
+            else:
+                unknown.append([one])
+    groups = [*named.items(), *((ANY_SOUND, group) for group in unknown)]
+    return sorted(groups, key=lambda group: group[1][0].extent)
+
+
+def confidence(heard: Heard, name: str) -> float:
+    return 1 - heard.odds.get(NOTHING, 0) if name == ANY_SOUND else heard.odds[name]
+
+
+def _cosine(first: Floats, second: Floats) -> float:
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

@@ -1,0 +1,1 @@
+"""Decides what is worth splitting, and what draws the ear."""

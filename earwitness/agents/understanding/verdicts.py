@@ -1,0 +1,45 @@
+"""Name a bout from its stem, from the detector's scores at its times, and from what is expected there."""
+
+import numpy as np
+from scipy.special import softmax
+
+from earwitness.audio.spans import flags_of, shift
+from earwitness.audio.spectra import masked
+from earwitness.audio.tracks import Track
+from earwitness.audio.units import Floats
+from earwitness.models.classes import ANY_SOUND, NAMES, OUTPUTS, SOUNDS
+from earwitness.models.naming import StemNamer
+from earwitness.scene.bouts import Bout, Expectation, Heard
+
+# The weights of the log odds, fitted on the validation scenes.
+STEM, MIXTURE, PRIOR = 1.1, 0.9, 1.0
+UNNAMED = 0.03  # the detector has no say on whether a sound has a name, so it always gives these odds
+SILENT = 2.3, 4  # the power and the factor that turn its doubt of any sound into odds for nothing
+FLOOR = 2e-3  # no score rules a name out
+GUESSES = 8  # names kept
+COLUMNS = [OUTPUTS.index(name) for name in SOUNDS]
+
+
+def judge(bout: Bout, audio: Track, scores: Track, expected: list[Expectation], namer: StemNamer) -> Heard:
+    from_stem, embedding = namer.hear(masked(audio, bout.patch.span, bout.patch.read()))
+    logits = STEM * from_stem + MIXTURE * _from_mixture(bout, scores) + PRIOR * _prior(bout, expected)
+    odds = softmax(logits)
+    return Heard(bout, {NAMES[n]: float(odds[n]) for n in np.argsort(-odds)[:GUESSES]}, embedding)
+
+
+def _from_mixture(bout: Bout, scores: Track) -> Floats:
+    start, end = bout.patch.span
+    means = scores.read(start, end)[flags_of(shift(bout.spans, -start), end - start)].mean(axis=0)
+    named, quiet = means[COLUMNS] + FLOOR, 1.01 - means[OUTPUTS.index(ANY_SOUND)]
+    return np.asarray(
+        np.log(np.append(named / named.sum(), [UNNAMED, quiet ** SILENT[0] * SILENT[1]])), np.float32
+    )
+
+
+def _prior(bout: Bout, expected: list[Expectation]) -> Floats:
+    """A bout is no evidence for its own second try."""
+    weights = np.zeros(len(NAMES), np.float32)
+    for one in expected:
+        if one.origin not in bout.lead.former:
+            weights[NAMES.index(one.name)] = max(weights[NAMES.index(one.name)], one.weight)
+    return weights

@@ -1,0 +1,44 @@
+"""Apply masks that were made at 16 kHz to a block of the recording at its own rate, channel by channel."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy.fft import next_fast_len
+from torch import Tensor
+
+from earwitness.audio.original import MARGIN, Block
+from earwitness.audio.spectra import spectrum_of, waves_of
+from earwitness.audio.units import BINS, FFT, FRAME_RATE, FRAMES_PER_STEP, RATE, Floats
+
+TOP = slice(300, 380)  # bins; what lies above 8 kHz follows 6 to 7.6 kHz, clear of the resampler's slope
+
+
+class MaskedBlock:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.size = next_fast_len(max(4, block.rate * FFT // RATE), real=True)
+        self.hop = max(1, round(block.rate / FRAME_RATE))
+
+    @cached_property
+    def offset(self) -> Floats:
+        """A DC offset belongs to no source, and a mask would turn it into a thump."""
+        return self.block.wave.mean(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    @cached_property
+    def spectrum(self) -> Tensor:
+        return spectrum_of(torch.from_numpy(self.block.wave - self.offset), self.size, self.hop)
+
+    def wave(self, mask: Floats) -> Floats:
+        """From a mask (frame, bin) over the block's reach to (channel, sample), with the margins."""
+        bins, frames = self.spectrum.shape[1:]
+        seconds = (np.arange(frames) * self.hop - self.block.margin) / self.block.rate
+        rows = (seconds * FRAME_RATE + MARGIN * FRAMES_PER_STEP).round().clip(0, len(mask) - 1).astype(int)
+        columns = (
+            (np.arange(bins) * self.block.rate / self.size * FFT / RATE).round().clip(max=BINS).astype(int)
+        )
+        own = np.concatenate([mask, mask[:, TOP].mean(axis=1, keepdims=True)], axis=1)[rows].take(
+            columns, axis=1
+        )
+        wave = waves_of(self.spectrum * torch.from_numpy(own).T, self.size, self.hop).numpy()
+        return np.pad(wave, ((0, 0), (0, self.block.wave.shape[1] - wave.shape[1])))

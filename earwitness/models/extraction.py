@@ -1,0 +1,52 @@
+"""Pull one sound, or one of several voices, out of its layer."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earwitness.audio.units import Flags, Floats
+from earwitness.models.checkpoints import load_shipped
+from earwitness.models.frames import magnitude_gain
+from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.networks import EMBEDDING
+from earwitness.models.separators import Extractor
+
+
+class Extractors:
+    """Spectra are (bin, frame), masks (frame, bin), and times are flags for each step."""
+
+    def __init__(self) -> None:
+        self.device = best_device()
+
+    @cached_property
+    def _sounds(self) -> Extractor:
+        return load_shipped(Extractor(EMBEDDING), "sound_extractor").to(self.device)
+
+    @cached_property
+    def _voices(self) -> Extractor:
+        return load_shipped(Extractor(0), "voice_extractor").to(self.device)
+
+    def sound(self, spectrum: Tensor, layer: Floats, own: Flags, rivals: Flags, embedding: Floats) -> Floats:
+        """The mask of the sound that is like `embedding`. Zeros ask for whatever sounds at its times."""
+        times = torch.from_numpy(np.stack([own, rivals]))[None]
+        inputs = torch.from_numpy(layer).T[None], times, torch.from_numpy(embedding)[None]
+        return self._run(self._sounds, spectrum.abs()[None], *inputs)[0]  # type: ignore[no-any-return]
+
+    def voices(self, spectrum: Tensor, layer: Floats, turns: Flags) -> Floats:
+        """A mask for each speaker's row of `turns`. They add up to the layer."""
+        rivals = turns.sum(axis=0) > turns
+        times = torch.from_numpy(np.stack([turns, rivals], axis=1))
+        speech = (spectrum.abs() * torch.from_numpy(layer).T).expand(len(turns), -1, -1)
+        shares = self._run(self._voices, speech, torch.ones_like(speech), times, torch.empty(len(turns), 0))
+        return np.asarray(layer * shares / (shares.sum(axis=0) + 1e-12))
+
+    @torch.inference_mode()
+    def _run(self, network: Extractor, magnitude: Tensor, *others: Tensor) -> Floats:
+        inputs = (
+            tensor.float().to(self.device) for tensor in (magnitude * magnitude_gain(magnitude), *others)
+        )
+        with reduced_precision(self.device):
+            logits: Tensor = network(*inputs)
+        return logits.float().sigmoid().mT.cpu().numpy()

@@ -1,0 +1,55 @@
+"""How well masks part a mixture: the loss and the validation figure that the mask networks share."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from earwitness.audio.spectra import power_of
+from earwitness.models.checkpoints import load_shipped
+from earwitness.models.separators import Extractor, Separator
+
+FLOOR = 0.002  # of the mixture's power; an error below this earns nothing more
+ENTROPY_WEIGHT = 0.5  # the entropy keeps quiet bins right, which the error all but ignores
+
+
+class Errors(NamedTuple):
+    entropy: Tensor  # to the ideal ratio mask
+    error: Tensor  # (batch, part), as a share of the mixture's power
+    power: Tensor  # the same, of the parts themselves
+
+    def loss(self) -> Tensor:
+        return ENTROPY_WEIGHT * self.entropy + (self.error + FLOOR + 0.01 * self.power).log10().mean()
+
+
+def mask_errors(logits: Tensor, parts: Tensor) -> Errors:
+    """Both are (batch, part, bin, frame), and the complex `parts` add up to the mixture."""
+    whole = parts.sum(dim=1, keepdim=True)
+    powers, power = power_of(parts) + 1e-10, power_of(whole) + 1e-10
+    in_phase = parts.real * whole.real + parts.imag * whole.imag
+    log_masks = logits.contiguous().log_softmax(dim=1)
+    weights = power.sqrt().sqrt()
+    ideal = powers * (weights / weights.sum(dim=(2, 3), keepdim=True) / powers.sum(dim=1, keepdim=True))
+    masks, total, wanted = log_masks.exp(), power.sum(dim=(2, 3)), powers.sum(dim=(2, 3))
+    error = (masks * (masks * power - 2 * in_phase)).sum(dim=(2, 3)) + wanted
+    return Errors(-(ideal * log_masks).sum() / len(parts), error / total, wanted / total)
+
+
+def source_errors(logits: Tensor, source: Tensor, whole: Tensor) -> Errors:
+    """For one source against all else."""
+    return mask_errors(torch.stack([logits, 0 * logits], dim=1), torch.stack([source, whole - source], dim=1))
+
+
+def gains(results: Iterable[Errors]) -> list[float]:
+    """By how many dB each part's error lies below that of the best flat gain, where it has company."""
+    error, power = (torch.cat(column) for column in zip(*(result[1:] for result in results), strict=True))
+    decibels = 10 * (power * (1 - power) / error).log10()
+    return decibels.where((power > 0.03) & (power < 0.97), torch.nan).nanmean(dim=0).tolist()
+
+
+def new_extractor(embedding: int) -> nn.Module:
+    """It starts with what the shipped separator knows of spectrograms."""
+    extractor, known = Extractor(embedding), load_shipped(Separator(), "separator").masker.temporal
+    extractor.masker.temporal.bottleneck, extractor.masker.temporal.TCN = known.bottleneck, known.TCN
+    return extractor
