@@ -32,7 +32,7 @@ class Rule:
 
 # Chosen on the validation scenes, for F1 and diarisation error.
 SPEECH_RULE = Rule(least=0.7, hold=0.35, smoothing=1, bridge=4, shortest=3)
-OVERLAP_RULE = Rule(least=0.6, hold=0.5, smoothing=3, bridge=0, shortest=3)
+OVERLAP_RULE = Rule(least=0.5, hold=0.25, smoothing=3, bridge=3, shortest=3)
 MUSIC_RULE = Rule(least=0.6, hold=0.3, smoothing=11, bridge=15, shortest=15)
 SOUND_RULE = Rule(least=0.3, hold=0.15, smoothing=3, bridge=7, shortest=2)
 COVERED = 0.7  # of its time; an event this far under a stronger one is probably a second name for it

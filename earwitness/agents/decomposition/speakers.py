@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from earwitness.audio.spans import cut, flags_of, join, spans_of, total
+from earwitness.audio.spans import cut, flags_of, join, shift, spans_of, total
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Floats, Ints, Span
 
@@ -13,11 +13,12 @@ from earwitness.audio.units import Floats, Ints, Span
 PIECE = 10  # steps of speech to an embedding
 SAME_PIECES = 0.45  # the mean cosine at which groups of pieces are one voice
 SURELY_SAME = 0.8  # the likeness at which two such groups, each summed, are one voice
-SAME_VOICE = 0.65  # and at which they are, once their turns are known
+SAME_VOICE = 0.63  # and at which they are, once their turns are known
 NOISY = 30  # steps of speech whose sum is as much noise as voice
 FAIR = 3  # times another's speech; each factor of e beyond this raises their likeness by MINOR
 MINOR = 0.25
-LEAST_SPEECH = 14  # steps; a voice with less is given to the others
+LEAST_SPEECH = 11  # steps; a voice with less is given to the others
+TWO_AT_ONCE = 0.04  # the share of speech in overlaps, from which there must be two speakers
 SWITCH = 0.9  # what a change of speaker must gain, in steps that fit the new one perfectly
 GROUP = 500  # pieces clustered at a time, since clustering costs their square
 LONGEST_RUN = 3000  # steps followed at a time
@@ -34,22 +35,25 @@ def diarise(
     """
     if not speech:
         return []
-    alone = spans_of(flags_of(speech, voices.steps) & ~flags_of(overlaps, voices.steps)) or speech
-    pieces = [piece for span in alone for piece in _cut(span, PIECE)]
+    mixed = flags_of(overlaps, voices.steps)
+    fewest = count or (2 if total(overlaps) >= max(PIECE // 2, TWO_AT_ONCE * total(speech)) else 1)
+
+    def alone(spans: list[Span]) -> list[Span]:
+        return [part for a, b in spans for part in shift(spans_of(~mixed[a:b]), a)] or spans
+
+    pieces = [piece for span in alone(speech) for piece in _cut(span, PIECE)]
     groups = (pieces[at : at + GROUP] for at in range(0, len(pieces), GROUP))
-    fewest = 2 * count if count else 1  # some will turn out to be no voices
-    tallies = np.concatenate([_voices_in(voices, group, fewest) for group in groups])
-    tallies = _merge(tallies, _alike, SURELY_SAME, fewest)
+    spare = 2 * fewest - 1  # some will turn out to be no voices
+    tallies = np.concatenate([_voices_in(voices, group, spare) for group in groups])
+    tallies = _merge(tallies, _alike, SURELY_SAME, spare)
     runs = [run for span in speech for run in _cut(span, LONGEST_RUN)]
     while True:
         turns = _follow(voices, runs, _unit(tallies[:, 1:]))
-        least = max(1, min(LEAST_SPEECH, sorted(map(total, turns))[-min(count or 1, len(turns))]))
-        kept = [spans for spans in turns if total(spans) >= least]
-        tallies = np.stack([_tally(voices, spans) for spans in kept])
-        if len(kept) == len(turns) and count:
-            tallies = _merge(tallies, _harmless, fewest=count)
-        elif len(kept) == len(turns):
-            tallies = _merge(_merge(tallies, _alike, SAME_VOICE), _alike_or_minor, SAME_VOICE)
+        least = max(1, min(LEAST_SPEECH, sorted(map(total, turns))[-min(fewest, len(turns))]))
+        tallies = np.stack([_tally(voices, alone(spans)) for spans in turns if total(spans) >= least])
+        if len(tallies) == len(turns):
+            for measure in [_harmless] if count else [_alike, _alike_or_minor]:
+                tallies = _merge(tallies, measure, -np.inf if count else SAME_VOICE, fewest)
         if len(tallies) == len(turns):
             return _add_overlaps(turns, overlaps)
 
@@ -78,7 +82,7 @@ def _voices_in(voices: Track, pieces: list[Span], fewest: int) -> Floats:
     return _merge(summed, _alike, SURELY_SAME, fewest)
 
 
-def _merge(tallies: Floats, measure: Likeness, same: float = -np.inf, fewest: int = 1) -> Floats:
+def _merge(tallies: Floats, measure: Likeness, same: float, fewest: int) -> Floats:
     """Add up the two most alike, again and again."""
     tallies, alive = tallies.copy(), np.ones(len(tallies), bool)
     likeness = np.stack([measure(one, tallies) for one in tallies])

@@ -20,8 +20,10 @@ from earwitness.scene.stems import Stems, frames_of, layer_masks
 
 # Chosen on the validation scenes, for word error.
 MARGIN = 5  # steps kept around speech, so that soft beginnings and ends survive
-MIXTURE_SHARE = 0.65  # of the other layers, left in: Whisper minds a separator's artefacts more than noise
+MIXTURE_SHARE = 0.4  # of the other layers, left in: Whisper minds a separator's artefacts more than noise
 AT_ONCE = 3  # steps; turns that share this many are heard apart
+LONG_TURN = 20  # steps
+SPARSE = 0.5  # bytes of text a step; speech gives about three times as many
 ROOM = CHUNK // STEP
 
 
@@ -53,17 +55,34 @@ def transcribe(
             mask[frames] -= voices[id][frames]
         return masked(audio, span, mask.clip(0))
 
+    def hear(chunk: list[Passage]) -> dict[str, str]:
+        places, heard = [(step, one) for one in chunk for step in range(*one.span)], defaultdict[str, str](str)
+        for word in transcriber.words(np.concatenate([speech(passage) for passage in chunk]), languages):
+            step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
+            heard[_deepest(passage.events, step + 0.5).id] += word.text
+        return heard
+
     events = [event for speaker in speakers for event in speaker.events]
     chunks = list(pack(passages(events, audio.steps), lambda span: audio.read(*span).ravel()))
     texts, languages = defaultdict[str, str](str), Counter[str]()
     progress(0)
     for done, chunk in enumerate(chunks, 1):
-        places = [(step, passage) for passage in chunk for step in range(*passage.span)]
-        for word in transcriber.words(np.concatenate([speech(passage) for passage in chunk]), languages):
-            step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
-            texts[_deepest(passage.events, step + 0.5).id] += word.text
+        heard = hear(chunk)
+        if skipped := list(_skipped(chunk, heard)):
+            again = hear(skipped)
+            heard |= {id: text for id, text in again.items() if len(text) > len(heard.get(id, ""))}
+        for id, text in heard.items():
+            texts[id] += text
         progress(done / len(chunks))
     return {event.id: texts[event.id].strip() for event in events}
+
+
+def _skipped(chunk: list[Passage], heard: dict[str, str]) -> Iterator[Passage]:
+    """Whisper may pass over a whole turn when another voice follows. Such turns get a second hearing."""
+    turns = [(span, event) for one in chunk for event in one.events for span in clip([event.span], one.span)]
+    for (start, end), event in turns if len(turns) > 1 else ():
+        if end - start >= LONG_TURN and len(heard.get(event.id, "").encode()) < SPARSE * (end - start):
+            yield Passage((start, end), [event])
 
 
 def passages(events: list[Event], steps: int) -> list[Passage]:
