@@ -8,10 +8,12 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 
 from earwitness.audio.original import MARGIN, Block
+from earwitness.audio.spans import spans_of, widen
 from earwitness.audio.spectra import spectrum_of, waves_of
 from earwitness.audio.units import BINS, FFT, FRAME_RATE, FRAMES_PER_STEP, RATE, Floats
 
 TOP = slice(300, 380)  # bins; what lies above 8 kHz follows 6 to 7.6 kHz, clear of the resampler's slope
+REACH = 3  # frames; no window reaches this far from its centre
 
 
 class MaskedBlock:
@@ -37,8 +39,12 @@ class MaskedBlock:
         columns = (
             (np.arange(bins) * self.block.rate / self.size * FFT / RATE).round().clip(max=BINS).astype(int)
         )
-        own = np.concatenate([mask, mask[:, TOP].mean(axis=1, keepdims=True)], axis=1)[rows].take(
-            columns, axis=1
-        )
-        wave = waves_of(self.spectrum * torch.from_numpy(own).T, self.size, self.hop).numpy()
-        return np.pad(wave, ((0, 0), (0, self.block.wave.shape[1] - wave.shape[1])))
+        mask = np.concatenate([mask, mask[:, TOP].mean(axis=1, keepdims=True)], axis=1)
+        wave = np.zeros_like(self.block.wave)
+        for first, end in widen(
+            spans_of(mask.max(axis=1)[rows] > 0), REACH, frames
+        ):  # most of a stem is silence
+            own = torch.from_numpy(mask[rows[first:end]].take(columns, axis=1)).T
+            part = waves_of(self.spectrum[..., first:end] * own, self.size, self.hop).numpy()
+            wave[:, first * self.hop :][:, : part.shape[1]] = part
+        return wave

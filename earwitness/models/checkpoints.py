@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,8 @@ from earwitness.models.frames import CHANNELS
 
 WHISPER = "openai/whisper-base"
 WHISPER_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+ENGLISH = "openai/whisper-base.en"
+ENGLISH_REVISION = "911407f4214e0e1d82085af863093ec0b66f9cd6"
 WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 REMEDY = (
     f"Download {', '.join(WHISPER_FILES)} (290 MB) from https://huggingface.co/{WHISPER}/tree/{WHISPER_REVISION}"
@@ -22,23 +25,48 @@ REMEDY = (
 )
 SHIPPED = Path(__file__).parent / "weights"
 
+log = logging.getLogger(__name__)
 Network = TypeVar("Network", bound=nn.Module)
 
 
 def whisper_folder() -> Path:
     """The folder that EARWITNESS_WHISPER names, else the hub's cache, which is filled on first use."""
     if chosen := os.environ.get("EARWITNESS_WHISPER"):
-        if missing := [name for name in WHISPER_FILES if not Path(chosen, name).is_file()]:
-            raise ModelError(f"EARWITNESS_WHISPER is {chosen}, which lacks {', '.join(missing)}. {REMEDY}")
+        _check_files("EARWITNESS_WHISPER", chosen, REMEDY)
         if json.loads(Path(chosen, "config.json").read_bytes()).get("d_model") != CHANNELS:
             raise ModelError(f"EARWITNESS_WHISPER is {chosen}, which does not hold {WHISPER}. {REMEDY}")
         return Path(chosen)
     try:  # at a pinned revision, a cached file needs no request
-        paths = [hf_hub_download(WHISPER, name, revision=WHISPER_REVISION) for name in WHISPER_FILES]
+        return _download(WHISPER, WHISPER_REVISION)
     except Exception as error:  # the hub client lets the errors of its several transports through
         cause = type(error).__name__
         raise ModelError(f"{WHISPER} is not cached and cannot be downloaded ({cause}). {REMEDY}") from error
+
+
+def english_checkpoint() -> tuple[Path, str] | None:
+    """The folder and name of Whisper for English alone, which makes fewer errors. It may be done without."""
+    if chosen := os.environ.get("EARWITNESS_WHISPER_EN"):
+        _check_files("EARWITNESS_WHISPER_EN", chosen, f"It must hold {ENGLISH}.")
+        return Path(chosen), chosen
+    if os.environ.get("EARWITNESS_WHISPER"):  # which says that the hub is not to be used
+        return None
+    try:
+        return _download(ENGLISH, ENGLISH_REVISION), f"{ENGLISH}@{ENGLISH_REVISION[:7]}"
+    except Exception as error:
+        log.warning(
+            "%s cannot be downloaded (%s): English goes to %s", ENGLISH, type(error).__name__, WHISPER
+        )
+        return None
+
+
+def _download(name: str, revision: str) -> Path:
+    paths = [hf_hub_download(name, file, revision=revision) for file in WHISPER_FILES]
     return Path(paths[0]).parent
+
+
+def _check_files(variable: str, folder: str, remedy: str) -> None:
+    if missing := [name for name in WHISPER_FILES if not Path(folder, name).is_file()]:
+        raise ModelError(f"{variable} is {folder}, which lacks {', '.join(missing)}. {remedy}")
 
 
 def whisper_name() -> str:

@@ -15,12 +15,14 @@ import torch
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from earwitness.audio.units import HOP, RATE, Floats
+from earwitness.audio.units import HOP, RATE, STEP, Floats
 from earwitness.errors import ModelError
 from earwitness.models.frames import LogMel, level
 from earwitness.models.hardware import best_device
 
 CHUNK = 30 * RATE  # samples; the most that Whisper hears at once
+GLIMPSE = 8 * RATE  # samples; enough to tell English, at a fifth of the cost
+ENGLISH = "<|en|>"
 BEAM = 3  # on the validation scenes, better than 1 and no worse than 5
 SURE_OF_LANGUAGE = 0.9  # below this, the language of the recording so far has a say
 NO_SPEECH, DOUBTFUL = 0.6, -1.0  # Whisper's own limits on its no-speech odds and mean log probability
@@ -35,27 +37,53 @@ class Word:
 
 
 class Transcriber:
-    def __init__(self, whisper: Path) -> None:
-        device = "cuda" if best_device().type == "cuda" and _has_cublas_12() else "cpu"
-        self.model = ctranslate2.models.Whisper(
-            str(_converted(whisper)), device, compute_type="auto", intra_threads=torch.get_num_threads()
-        )
-        self.tokenizer = Tokenizer.from_file(str(whisper / "tokenizer.json"))
-        self.marks = {token.content: id for id, token in self.tokenizer.get_added_tokens_decoder().items()}
-        self.log_mel = LogMel()
+    """Sends English to a checkpoint for English alone, if it has one, and all else to the multilingual one."""
+
+    def __init__(self, whisper: Path, english: Path | None = None) -> None:
+        self.multilingual, self.english = Whisper(whisper), english and Whisper(english)
 
     def words(self, wave: Floats, languages: Counter[str]) -> list[Word]:
         """Up to CHUNK samples, in whole steps. `languages` gathers the evidence of a recording's chunks."""
-        padded = torch.nn.functional.pad(level(torch.from_numpy(wave)[None]), (0, CHUNK - len(wave)))
-        encoded = self.model.encode(
+        if self.english:
+            sample = np.concatenate([part[: GLIMPSE // 2] for part in np.array_split(wave, 2)])
+            odds = self.multilingual.languages(self.multilingual.encode(sample, GLIMPSE))
+            if odds[ENGLISH] > SURE_OF_LANGUAGE:
+                languages[ENGLISH] += len(wave)
+                return self.english.words(self.english.encode(wave), wave, None)
+        encoded = self.multilingual.encode(wave)
+        odds = self.multilingual.languages(encoded)
+        languages.update({language: share * len(wave) for language, share in odds.items()})
+        sure = max(odds.values()) > SURE_OF_LANGUAGE
+        language = max(odds, key=odds.__getitem__ if sure else languages.__getitem__)
+        if self.english and language == ENGLISH:
+            return self.english.words(self.english.encode(wave), wave, None)
+        return self.multilingual.words(encoded, wave, language)
+
+
+class Whisper:
+    def __init__(self, folder: Path) -> None:
+        device = "cuda" if best_device().type == "cuda" and _has_cublas_12() else "cpu"
+        self.model = ctranslate2.models.Whisper(
+            str(_converted(folder)), device, compute_type="auto", intra_threads=torch.get_num_threads()
+        )
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.marks = {token.content: id for id, token in self.tokenizer.get_added_tokens_decoder().items()}
+        self.log_mel = LogMel()
+
+    def encode(self, wave: Floats, length: int = CHUNK) -> ctranslate2.StorageView:
+        whole = np.pad(wave, (0, -len(wave) % STEP))
+        padded = torch.nn.functional.pad(level(torch.from_numpy(whole)[None]), (0, length - len(whole)))
+        return self.model.encode(
             ctranslate2.StorageView.from_array(self.log_mel(padded).contiguous().numpy())
         )
-        odds = dict(self.model.detect_language(encoded)[0])
-        languages.update({language: share * len(wave) for language, share in odds.items()})
-        language = max(
-            odds, key=odds.__getitem__ if max(odds.values()) > SURE_OF_LANGUAGE else languages.__getitem__
-        )
-        start = [self.marks[mark] for mark in ("<|startoftranscript|>", language, "<|transcribe|>")]
+
+    def languages(self, encoded: ctranslate2.StorageView) -> dict[str, float]:
+        return dict(self.model.detect_language(encoded)[0])
+
+    def words(self, encoded: ctranslate2.StorageView, wave: Floats, language: str | None) -> list[Word]:
+        """A checkpoint for English alone takes no language."""
+        task = (language, "<|transcribe|>") if language else ()
+        start = [self.marks[mark] for mark in ("<|startoftranscript|>", *task)]
         tokens = self._decode(encoded, start, len(wave) / RATE)
         if not tokens:
             return []

@@ -1,6 +1,7 @@
 """The pieces that sources are pulled out in. Each is short enough for a network to hear at once."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
@@ -46,7 +47,6 @@ class Lead:
     spans: tuple[Span, ...]
     cue: str | None  # a name. Without one, the sound of the first former bout, or whatever is there
     former: tuple[str, ...] = ()  # the bouts that this is a second try at
-    least: float = 0  # the odds that its name must reach
 
     @property
     def extent(self) -> Span:
@@ -101,6 +101,15 @@ def leads_in(spans: list[Span], cue: str | None) -> list[Lead]:
     return [Lead(tuple(own), cue) for piece in pieces if (own := clip(spans, piece))]
 
 
+def pooled_odds(heard: list[Heard]) -> dict[str, float]:
+    """The bouts' odds, averaged by their time. The likeliest name comes first."""
+    pooled, whole = defaultdict[str, float](float), sum(total(one.bout.spans) for one in heard)
+    for one in heard:
+        for name, odds in one.odds.items():
+            pooled[name] += odds * total(one.bout.spans) / whole
+    return dict(sorted(pooled.items(), key=lambda pair: -pair[1]))
+
+
 def standing(tries: Iterable[Heard]) -> list[Heard]:
     """In order of time. A second try stands only if it is about as sure as what it replaces."""
     kept: dict[str, Heard] = {}
@@ -108,7 +117,7 @@ def standing(tries: Iterable[Heard]) -> list[Heard]:
         former = [kept[id] for id in heard.bout.lead.former if id in kept]
         lengths = [total(old.bout.spans) for old in former]
         bar = np.average([old.sure for old in former], weights=lengths) - LEEWAY if former else 0
-        if heard.sure >= max(bar, heard.bout.lead.least):
+        if heard.sure >= bar:
             for old in former:
                 del kept[old.bout.id]
             kept[heard.bout.id] = heard

@@ -80,7 +80,7 @@ class LocalRuntime:
         slots = ["frames", "detector"]
         if graph.options.depth == "scene":
             slots += [*DEEP, *["transcript"] * graph.options.transcript]
-        return {"set": "compact"} | {slot: self.models.names[slot] for slot in slots}
+        return {"set": "compact"} | {slot: self.models.named(slot) for slot in slots}
 
 
 @cache

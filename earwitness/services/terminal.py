@@ -33,7 +33,7 @@ class Bars(Progress):
         hidden = not console.is_terminal
         super().__init__(*columns, console=console, transient=True, disable=hidden, redirect_stdout=False)
         self.batch = self.add_task("Recordings", total=recordings, visible=recordings > 1)
-        self.stage = self.add_task("Loading models (the first run downloads 290 MB)", total=None)
+        self.stage = self.add_task("Loading models (the first run downloads 580 MB)", total=None)
 
     def show(self, stage: str, share: float) -> None:
         if stage != self.tasks[self.stage].description:

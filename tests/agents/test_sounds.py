@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from earwitness.agents.decomposition.events import sound_events, with_leftovers
-from earwitness.agents.decomposition.sounds import first_leads, gather
+from earwitness.agents.decomposition.gathering import gather
+from earwitness.agents.decomposition.sounds import first_leads
 from earwitness.agents.interpretation.review import Reviewer
 from earwitness.agents.ontology.priors import expect
 from earwitness.audio.spans import join, total
@@ -13,8 +14,8 @@ from earwitness.scene.bouts import LONGEST, Bout, Heard, Lead, standing
 from tests.builders import track
 
 
-def heard(id, span, odds, former=(), embedding=(1, 0), least=0):
-    lead = Lead((span,), next(iter(odds)), former, least)
+def heard(id, span, odds, former=(), embedding=(1, 0)):
+    lead = Lead((span,), next(iter(odds)), former)
     return Heard(Bout(id, lead, [span], None), odds, np.array(embedding, np.float32))
 
 
@@ -51,11 +52,6 @@ def test_neighbours_that_may_share_a_name_are_tried_as_one():
     assert list(reviewer([*halves, stranger]).stems()) == [Lead(((10, 30), (32, 50)), "Frog", ("b1", "b2"))]
 
 
-def test_a_trace_under_a_stem_is_tried_as_a_second_source():
-    [lead] = reviewer([heard("b1", (10, 50), {"Dog": 0.9})], ("Rain", (20, 60), 0.13)).stems()
-    assert (lead.spans, lead.cue, lead.former) == (((21, 59),), "Rain", ())
-
-
 @pytest.mark.parametrize(("name", "goes_on"), [("Rain", True), ("Shatter", False)])
 def test_priors_stretch_a_sound_that_usually_goes_on(ontology, name, goes_on):
     bouts, faint = [heard("b1", (20, 50), {name: 0.9})], (name, (20, 70), 0.1)
@@ -77,7 +73,6 @@ def test_a_second_try_stands_only_if_it_does_as_well():
         heard("b2", (0, 40), {"Dog": 0.4}, ("b1",)),
         heard("b3", (50, 70), {"Pig": 0.4}),
         heard("b4", (50, 70), {"Frog": 0.9}, ("b3",)),
-        heard("b5", (55, 70), {"Rain": 0.5}, least=0.6),
     ]
     assert [one.bout.id for one in standing(tries)] == ["b1", "b4"]
 
@@ -96,6 +91,13 @@ def test_repeats_are_one_source_and_doubt_is_no_name():
     )
     found = [(name, [one.bout.id for one in own]) for name, own in groups]
     assert found == [("Dog", ["b1", "b6"]), (ANY_SOUND, ["b2", "b5"]), (ANY_SOUND, ["b4"])]
+
+
+@pytest.mark.parametrize(("embedding", "names"), [((1, 0.1), ["Engine"]), ((0, 1), ["Engine", "Helicopter"])])
+def test_an_unbroken_sound_keeps_its_name(embedding, names):
+    middle = heard("b2", (50, 100), {"Helicopter": 0.5, "Engine": 0.3}, embedding=embedding)
+    bouts = [heard("b1", (0, 50), {"Engine": 0.8}), middle, heard("b3", (100, 150), {"Engine": 0.7})]
+    assert [name for name, _ in gather(bouts)] == names
 
 
 def test_the_quick_pass_gives_a_faint_repeat_to_its_source_and_the_rest_to_none():

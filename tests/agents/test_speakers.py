@@ -36,7 +36,7 @@ def test_a_single_word_is_one_speaker():
     assert diarise(voices([[(3, 6)]], 10), [(3, 6)], []) == [[(3, 6)]]
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 5])
+@pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_given_count_is_kept(count):
     turns = [[(start, start + 40) for start in range(40 * n, 600, 120)] for n in range(3)]
     found = diarise(voices(turns, 600), [(0, 600)], [], count)

@@ -98,3 +98,13 @@ def test_following_that_message_works_offline(tmp_path):
     result = in_new_process(GARAGE, HF_HUB_OFFLINE="1", EARWITNESS_WHISPER=str(tmp_path), **empty)
     assert (result.returncode, result.stderr) == (0, "")
     assert "battery" in result.stdout
+
+
+def test_a_cache_with_whisper_base_alone_still_transcribes_offline(tmp_path):
+    from earwitness.models.checkpoints import whisper_folder
+
+    repository = whisper_folder().parent.parent
+    (tmp_path / repository.name).symlink_to(repository)
+    result = in_new_process(GARAGE, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
+    assert (result.returncode, "battery" in result.stdout) == (0, True)
+    assert "whisper-base.en cannot be downloaded" in result.stderr

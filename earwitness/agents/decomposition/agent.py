@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from earwitness.agents.decomposition import sounds
+from earwitness.agents.decomposition import gathering, sounds
 from earwitness.agents.decomposition.events import (
     MUSIC_RULE,
     OVERLAP_RULE,
@@ -82,12 +82,12 @@ class DecompositionAgent:
         return Extraction("sounds", bouts, model=self.models.named("sound_extractor"))
 
     def _gather(self, scene: SceneGraph) -> Split:
-        groups = sounds.gather(standing(scene.heard.values()))
+        groups = gathering.gather(standing(scene.heard.values()))
         sources, cues, members = [], {}, {}
         for number, (name, heard) in enumerate(groups, len(scene.sources) + 1):
             id, scores = f"s{number}", np.zeros(scene.audio.steps, np.float32)
             for one in sorted(heard, key=lambda one: one.sure):
-                scores[slice(*one.extent)] = sounds.confidence(one, name)
+                scores[slice(*one.extent)] = gathering.confidence(one, name)
             spans = join((span for one in heard for span in one.bout.spans), sounds.BRIDGE)
             sources.append(_source(scene, id, name, spans, scores))
             cues[id], members[id] = name, heard

@@ -1,6 +1,5 @@
-"""Pull sounds out of their layer bout by bout, and gather the bouts into sources."""
+"""Pull sounds out of their layer bout by bout."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,10 +9,10 @@ from earwitness.audio.spans import Timetable, clip, flags_of, join, shift, spans
 from earwitness.audio.spectra import power_of, spectrum_in
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import FRAMES_PER_STEP, Floats, Span
-from earwitness.models.classes import ANY_SOUND, NOTHING
+from earwitness.models.classes import NOTHING
 from earwitness.models.compact import Models
 from earwitness.models.networks import EMBEDDING
-from earwitness.scene.bouts import Bout, Heard, Lead, Patch, leads_in, mask_track, standing
+from earwitness.scene.bouts import Bout, Lead, Patch, leads_in, mask_track, standing
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.stems import MARGIN, frames_of, layer_masks
 
@@ -22,9 +21,6 @@ CONTEXT = 8  # steps on each side, in which the network hears the rivals alone
 PAUSE = 15  # steps; events of one sound that lie this close are one bout
 RANGE_DB = 25  # below its loudest step, a stem has stopped sounding
 BRIDGE = 9  # steps; a gap no longer than this does not end an event
-NAMED = 0.25  # the odds from which a bout takes its likeliest name
-THERE = 0.5  # and from which a bout with no name is a sound at all
-SAME_SOUND = 0.6  # the cosine at which two bouts with no name are one source
 
 
 def first_leads(events: dict[str, list[Span]]) -> list[Lead]:
@@ -68,27 +64,3 @@ def _sounding(power: Floats, first: int, lead: Lead) -> list[Span]:
     levels = decibels(power.reshape(-1, FRAMES_PER_STEP).mean(axis=1) / (power.max() + 1e-20))
     loud = shift(spans_of(levels > levels.max() - RANGE_DB, BRIDGE), first)
     return clip(loud, lead.extent) or list(lead.spans)
-
-
-def gather(heard: list[Heard]) -> list[tuple[str, list[Heard]]]:
-    """Each source's name and bouts, in order of first appearance. Bouts with no name go by their sound."""
-    named, unknown = defaultdict(list), list[list[Heard]]()
-    for one in heard:
-        if one.name not in (ANY_SOUND, NOTHING) and one.sure >= NAMED:
-            named[one.name].append(one)
-        elif confidence(one, ANY_SOUND) >= THERE:
-            likeness = [_cosine(one.embedding, group[0].embedding) for group in unknown]
-            if max(likeness, default=0) >= SAME_SOUND:
-                unknown[np.argmax(likeness)].append(one)
-            else:
-                unknown.append([one])
-    groups = [*named.items(), *((ANY_SOUND, group) for group in unknown)]
-    return sorted(groups, key=lambda group: group[1][0].extent)
-
-
-def confidence(heard: Heard, name: str) -> float:
-    return 1 - heard.odds.get(NOTHING, 0) if name == ANY_SOUND else heard.odds[name]
-
-
-def _cosine(first: Floats, second: Floats) -> float:
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

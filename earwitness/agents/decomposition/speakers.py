@@ -31,7 +31,7 @@ def diarise(
 ) -> list[list[Span]]:
     """The spans of each speaker. Where two speak at once, both hold the span.
 
-    With a `count` there are that many, unless there is too little speech to tell them apart.
+    With a `count` there are that many, unless no more can be told apart.
     """
     if not speech:
         return []

@@ -42,8 +42,8 @@ class InterpretationAgent:
             drawn = sound_saliency(scene.audio, scene.hearing, saliency)
             leads = sorted(leads, key=lambda lead: -drawn[slice(*lead.extent)].sum())[:budget]
         reviews = (
-            Review("residue", [lead for lead in leads if not (lead.former or lead.cue)]),
-            Review("stems", [lead for lead in leads if lead.former or lead.cue]),
+            Review("residue", [lead for lead in leads if not lead.former]),
+            Review("stems", [lead for lead in leads if lead.former]),
         )
         return [review for review in reviews if review.leads]
 

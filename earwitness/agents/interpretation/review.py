@@ -15,12 +15,10 @@ from earwitness.scene.bouts import LONGEST, Expectation, Heard, Lead, leads_in
 # Chosen on the validation scenes, for F1.
 SOUNDING = 0.6  # the detector's score for any sound, from which the residue is worth a try
 EXPECTED = 0.04  # its score for a sound that is expected, from which that sound may be going on
-HIDDEN = 0.1  # and for a second sound under a stem
 SHORTEST = 4  # steps that a try must add
 BRIDGE = 6  # steps; a gap no longer than this does not end a sound
 NEAR = 10  # steps between two bouts that may be one
 ALIKE = 0.05  # the odds that two bouts have one name, from which they are tried as one
-PROVEN = 0.6  # the odds that a second sound needs, since asking for a sound helps to hear it
 SURE = 0.7  # the odds below which a name is in doubt
 
 
@@ -43,7 +41,7 @@ class Reviewer:
 
     def stems(self) -> Iterator[Lead]:
         """The most promising kinds of doubt come first."""
-        leads = chain(self._halves(), self._cut_short(), self._unexpected(), self._hiding())
+        leads = chain(self._halves(), self._cut_short(), self._unexpected())
         return (lead for lead in leads if total([lead.extent]) <= LONGEST)
 
     def _halves(self) -> Iterator[Lead]:
@@ -74,18 +72,6 @@ class Reviewer:
             for _, one in self.bouts.during(expected.span):
                 if one.name != expected.name and one.sure < SURE and one.odds.get(expected.name, 0) > ALIKE:
                     yield Lead(tuple(one.bout.spans), expected.name, (one.bout.id,))
-
-    def _hiding(self) -> Iterator[Lead]:
-        """A stem may hold a second source, of which the detector heard a trace."""
-        for one in self.heard.values():
-            if one.bout.lead.cue and not (one.bout.lead.former or one.bout.lead.least):
-                means = dict(zip(OUTPUTS, self.scores.read(*one.extent).mean(axis=0), strict=True))
-                known = {n for _, h in self.bouts.during(one.extent) for n in (h.name, h.bout.lead.cue)}
-                name = max((name for name in SOUNDS if name not in known), key=means.__getitem__)
-                [around] = widen([one.extent], LONGEST // 2, self.scores.steps)
-                spans = [span for span in self._above(HIDDEN, name, around) if clip([span], one.extent)]
-                if total(spans) >= 2 * SHORTEST:
-                    yield Lead(tuple(spans), name, least=PROVEN)
 
     def _above(self, least: float, name: str, span: Span) -> list[Span]:
         scores = uniform_filter1d(self.scores.read(*span)[:, OUTPUTS.index(name)], 3)

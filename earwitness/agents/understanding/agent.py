@@ -1,14 +1,14 @@
 """Names each bout and each source, and writes down what each speaker says."""
 
-from collections import Counter
 from functools import partial
 
 from earwitness.agents.understanding.transcripts import transcribe
 from earwitness.agents.understanding.verdicts import judge
-from earwitness.audio.spans import Timetable, flags_of, total
+from earwitness.audio.spans import Timetable, flags_of
 from earwitness.audio.tracks import Hearing
 from earwitness.models.classes import ANY_SOUND, OUTPUTS, SOUNDS, confidence
 from earwitness.models.compact import Models
+from earwitness.scene.bouts import pooled_odds
 from earwitness.scene.edits import Edit, Naming, Priors, Transcript, Verdicts
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Source
@@ -40,20 +40,11 @@ class UnderstandingAgent:
         cue, version = scene.cues[source.id], scene.versions[source.id]
         label = None if cue == ANY_SOUND else cue
         if members := scene.members.get(source.id):
-            guesses, whole = Counter[str](), sum(total(one.bout.spans) for one in members)
-            for one in members:
-                share = total(one.bout.spans) / whole
-                guesses.update({name: share * odds for name, odds in one.odds.items() if name in SOUNDS})
-            return Naming(
-                source.id,
-                version,
-                label,
-                source.confidence,
-                dict(guesses),
-                model=self.models.named("namer", "follower"),
-            )
+            guesses = {name: odds for name, odds in pooled_odds(members).items() if name in SOUNDS}
+            model = self.models.named("namer", "follower")
+            return Naming(source.id, version, label, source.confidence, guesses, model=model)
         scores = hearing.scores.column(OUTPUTS.index(cue))[flags_of(source.spans, scene.audio.steps)]
-        return Naming(source.id, version, label, confidence(scores), model=self.models.names["detector"])
+        return Naming(source.id, version, label, confidence(scores), model=self.models.named("detector"))
 
     def _transcribe(self, scene: SceneGraph) -> list[Transcript]:
         speakers = [source for source in scene.sources_needing(Transcript) if source.kind == "speech"]
@@ -61,7 +52,7 @@ class UnderstandingAgent:
             return []
         progress = partial(scene.progress, "Transcribing")
         texts = transcribe(speakers, scene.audio, stems, self.models.transcriber, progress)
-        model = self.models.names["transcript"]
+        model = self.models.named("transcript")
         return [
             Transcript(
                 s.id, scene.versions[s.id], {event.id: texts[event.id] for event in s.events}, model=model

@@ -56,7 +56,10 @@ def transcribe(
         return masked(audio, span, mask.clip(0))
 
     def hear(chunk: list[Passage]) -> dict[str, str]:
-        places, heard = [(step, one) for one in chunk for step in range(*one.span)], defaultdict[str, str](str)
+        places, heard = (
+            [(step, one) for one in chunk for step in range(*one.span)],
+            defaultdict[str, str](str),
+        )
         for word in transcriber.words(np.concatenate([speech(passage) for passage in chunk]), languages):
             step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
             heard[_deepest(passage.events, step + 0.5).id] += word.text
