@@ -92,11 +92,11 @@ class Whisper:
         return self._group(tokens, (entries * HOP / RATE).tolist(), spaced=language not in UNSPACED)
 
     def _decode(self, encoded: ctranslate2.StorageView, start: list[int], seconds: float) -> list[int]:
-        prompt = [*start, self.marks["<|notimestamps|>"]]
+        """Its own timestamps are coarse and go unused, but asking for them makes it skip less."""
         for banned_repeats in (0, 3):  # the second try breaks a loop
             [result] = self.model.generate(
                 encoded,
-                [prompt],
+                [start],
                 beam_size=BEAM,
                 max_length=min(448, 2 * int(16 + 12 * seconds)),  # it writes half of this at most
                 no_repeat_ngram_size=banned_repeats,

@@ -8,6 +8,7 @@ import sys
 import jiwer
 import numpy as np
 import pytest
+import rdflib
 import soundfile
 from scipy.signal import resample_poly
 
@@ -73,6 +74,14 @@ def test_layers_add_up_and_each_holds_its_own(garage, garage_folder):
     talk, engine = slice(RATE, 9 * RATE), slice(int(21.6 * RATE), int(23.4 * RATE))
     assert layers["speech"][talk].std() > 10 * layers["speech"][engine].std()
     assert layers["sound"][engine].std() > 2 * layers["sound"][talk].std()
+
+
+def test_the_query_in_the_docs_finds_the_engine_and_its_level(garage, garage_folder):
+    query = (ROOT / "docs/attributes.md").read_text(encoding="utf-8").split("```sparql")[1].split("```")[0]
+    rows = rdflib.Graph().parse(garage_folder / "garage.ttl").query(query)
+    assert {row.source.split(":")[-1]: float(row.level) for row in rows}["s4"] == garage.sources[
+        3
+    ].levels.LAeq
 
 
 def test_each_source_is_measured(garage):

@@ -11,10 +11,10 @@ from earwitness.models.classes import ANY_SOUND, NAMES, OUTPUTS, SOUNDS
 from earwitness.models.naming import StemNamer
 from earwitness.scene.bouts import Bout, Expectation, Heard
 
-# The weights of the log odds, fitted on the validation scenes.
+# The weights of the log odds, chosen on the validation scenes.
 STEM, MIXTURE, PRIOR = 1.1, 0.9, 1.0
 UNNAMED = 0.03  # the detector has no say on whether a sound has a name, so it always gives these odds
-SILENT = 2.3, 4  # the power and the factor that turn its doubt of any sound into odds for nothing
+QUIET_FACTOR, QUIET_POWER = 4, 2.3  # turn its doubt that there is any sound into odds for nothing
 FLOOR = 2e-3  # no score rules a name out
 GUESSES = 8  # names kept
 COLUMNS = [OUTPUTS.index(name) for name in SOUNDS]
@@ -31,9 +31,8 @@ def _from_mixture(bout: Bout, scores: Track) -> Floats:
     start, end = bout.patch.span
     means = scores.read(start, end)[flags_of(shift(bout.spans, -start), end - start)].mean(axis=0)
     named, quiet = means[COLUMNS] + FLOOR, 1.01 - means[OUTPUTS.index(ANY_SOUND)]
-    return np.asarray(
-        np.log(np.append(named / named.sum(), [UNNAMED, quiet ** SILENT[0] * SILENT[1]])), np.float32
-    )
+    odds = np.append(named / named.sum(), [UNNAMED, QUIET_FACTOR * quiet**QUIET_POWER])
+    return np.asarray(np.log(odds), np.float32)
 
 
 def _prior(bout: Bout, expected: list[Expectation]) -> Floats:
