@@ -37,7 +37,7 @@ class Word:
 
 
 class Transcriber:
-    """Sends English to a checkpoint for English alone, if it has one, and all else to the multilingual one."""
+    """Sends English to the checkpoint for it, if there is one, and all else to the multilingual one."""
 
     def __init__(self, whisper: Path, english: Path | None = None) -> None:
         self.multilingual, self.english = Whisper(whisper), english and Whisper(english)
