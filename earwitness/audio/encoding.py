@@ -8,8 +8,10 @@ import av
 import numpy as np
 
 from earwitness.audio.units import RATE, Floats
+from earwitness.errors import EarwitnessError
 
 FLOAT = "pcm_f32le"  # neither clips, nor loses a quiet stem in rounding
+FLAC_CHANNELS = 8
 LOSSLESS = {".wav": FLOAT, ".flac": "flac"}
 
 
@@ -27,7 +29,9 @@ def audio_writer(
         stream = container.add_stream(codec, rate, options, layout=layout)
         assert isinstance(stream, av.AudioStream)
         if codec == "flac":
-            stream.format = "s32"  # which it stores as 24 bits
+            if stream.codec_context.layout.nb_channels > FLAC_CHANNELS:
+                raise EarwitnessError(f"FLAC holds up to {FLAC_CHANNELS} channels: write a .wav file instead")
+            stream.codec_context.format = "s32"  # which it stores as 24 bits
 
         def write(block: Floats) -> None:
             frame = av.AudioFrame.from_ndarray(

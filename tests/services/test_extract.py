@@ -53,6 +53,13 @@ def test_one_speaker_can_be_had_as_flac(tmp_path):
     assert wave[6 * RATE : 9 * RATE].std() > 100 * wave[RATE : 5 * RATE].std()
 
 
+def test_more_channels_than_flac_holds_are_refused(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.tile(read_whole(GARAGE)[: 4 * RATE, None], 16), RATE)
+    with pytest.raises(earwitness.EarwitnessError, match="up to 8 channels"):
+        earwitness.extract(tmp_path / "a.wav", "speech", out=tmp_path / "b.flac")
+    assert [file.name for file in tmp_path.iterdir()] == ["a.wav"]
+
+
 @pytest.mark.parametrize(
     ("words", "name", "status", "message"),
     [
