@@ -16,10 +16,11 @@ from torch import Tensor, nn
 from earwitness.audio.spectra import spectrum_of
 from earwitness.models.checkpoints import load_shipped, save_shipped
 from earwitness.models.separators import Separator
+from earwitness.scene.nodes import KINDS
 from earwitness.training.cache import FEATURE_UNIT, SAMPLE_UNIT, batches
-from earwitness.training.masks import Errors, gains, mask_errors
+from earwitness.training.masks import Errors, mask_errors, train_masks
 from earwitness.training.mixtures import NOISE_TRACK
-from earwitness.training.trainer import Plan, train
+from earwitness.training.trainer import Plan
 
 PLAN = Plan(steps=4200, learning_rate=1.5e-3, weight_decay=0.05, report_every=250, compiled=True)
 BATCH = 8
@@ -38,24 +39,10 @@ def errors(network: nn.Module, frames: Tensor, tracks: Tensor) -> Errors:
 
 def main(work: Path) -> None:
     held_out = list(islice(batches(work / "mixtures/test", NAMES, BATCH), 16))
-
-    def validate(network: nn.Module) -> dict[str, float]:
-        device = next(network.parameters()).device
-        figures = gains(errors(network, *(tensor.to(device) for tensor in batch)) for batch in held_out)
-        return dict(zip(("speech dB", "music dB", "sound dB"), figures, strict=True))
-
-    network = Separator()
+    network, training = Separator(), partial(batches, work / "mixtures/train", NAMES, BATCH)
     with suppress(FileNotFoundError):
         load_shipped(network, "separator")
-    logging.info("at the start: %s", torch.no_grad()(validate)(network))
-    trained = train(
-        network,
-        lambda *arguments: errors(*arguments).loss(),
-        partial(batches, work / "mixtures/train", NAMES, BATCH),
-        validate,
-        PLAN,
-        work / "separator.pt",
-    )
+    trained = train_masks(network, errors, training, held_out, KINDS, PLAN, work / "separator.pt")
     save_shipped(trained, "separator")
 
 

@@ -21,10 +21,10 @@ from earwitness.models.checkpoints import load_shipped, save_shipped
 from earwitness.models.frames import magnitude_gain
 from earwitness.models.networks import EMBEDDING, Namer
 from earwitness.training import cache
-from earwitness.training.masks import Errors, gains, new_extractor, source_errors
+from earwitness.training.masks import Errors, new_extractor, source_errors, train_masks
 from earwitness.training.mixtures import FIRST_SOUND, MOST_SOUNDS, NOBODY, STEPS
 from earwitness.training.overlaps import roughen
-from earwitness.training.trainer import Plan, train
+from earwitness.training.trainer import Plan
 
 PLAN = Plan(steps=4500, learning_rate=1.5e-3, weight_decay=0.05, compiled=True)
 BATCH = 8
@@ -76,21 +76,8 @@ def errors(network: nn.Module, source: Tensor, whole: Tensor, *guides: Tensor) -
 
 def main(work: Path) -> None:
     held_out = list(islice(batches(work, "test", 0), 24))
-
-    def validate(network: nn.Module) -> dict[str, float]:
-        device = next(network.parameters()).device
-        return {"dB": gains(errors(network, *(t.to(device) for t in batch)) for batch in held_out)[0]}
-
-    network = new_extractor(EMBEDDING)
-    logging.info("at the start: %s", torch.no_grad()(validate)(network))
-    trained = train(
-        network,
-        lambda *arguments: errors(*arguments).loss(),
-        partial(batches, work, "train"),
-        validate,
-        PLAN,
-        work / "sound_extractor.pt",
-    )
+    network, training = new_extractor(EMBEDDING), partial(batches, work, "train")
+    trained = train_masks(network, errors, training, held_out, ["sound"], PLAN, work / "sound_extractor.pt")
     save_shipped(trained, "sound_extractor")
 
 

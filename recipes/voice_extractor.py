@@ -18,10 +18,10 @@ from earwitness.audio.spectra import spectrum_of
 from earwitness.models.checkpoints import save_shipped
 from earwitness.models.frames import level_gain
 from earwitness.training.clips import read_clips
-from earwitness.training.masks import Errors, gains, new_extractor, source_errors
+from earwitness.training.masks import Errors, new_extractor, source_errors, train_masks
 from earwitness.training.mixtures import Mixer
 from earwitness.training.overlaps import overlap
-from earwitness.training.trainer import Plan, train
+from earwitness.training.trainer import Plan
 
 PLAN = Plan(steps=4000, learning_rate=2e-3, weight_decay=0.02, compiled=True)
 BATCH = 8
@@ -45,20 +45,9 @@ def errors(network: nn.Module, voices: Tensor, times: Tensor) -> Errors:
 def main(work: Path) -> None:
     mixers = {split: Mixer(read_clips(work / "corpus/clips.csv", split)) for split in ("train", "test")}
     held_out = list(islice(batches(mixers["test"], 0), 12))
-
-    def validate(network: nn.Module) -> dict[str, float]:
-        device = next(network.parameters()).device
-        return {"dB": gains(errors(network, *(t.to(device) for t in batch)) for batch in held_out)[0]}
-
-    network = train(
-        new_extractor(0),
-        lambda *arguments: errors(*arguments).loss(),
-        partial(batches, mixers["train"]),
-        validate,
-        PLAN,
-        work / "voice_extractor.pt",
-    )
-    save_shipped(network, "voice_extractor")
+    network, training = new_extractor(0), partial(batches, mixers["train"])
+    trained = train_masks(network, errors, training, held_out, ["voice"], PLAN, work / "voice_extractor.pt")
+    save_shipped(trained, "voice_extractor")
 
 
 if __name__ == "__main__":

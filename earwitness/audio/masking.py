@@ -23,13 +23,10 @@ class MaskedBlock:
         self.hop = max(1, round(block.rate / FRAME_RATE))
 
     @cached_property
-    def offset(self) -> Floats:
-        """A DC offset belongs to no source, and a mask would turn it into a thump."""
-        return self.block.wave.mean(axis=1, keepdims=True)  # type: ignore[no-any-return]
-
-    @cached_property
     def spectrum(self) -> Tensor:
-        return spectrum_of(torch.from_numpy(self.block.wave - self.offset), self.size, self.hop)
+        """A DC offset belongs to no source, and a mask would turn it into a thump."""
+        centred = self.block.wave - self.block.wave.mean(axis=1, keepdims=True)
+        return spectrum_of(torch.from_numpy(centred), self.size, self.hop)
 
     def wave(self, mask: Floats) -> Floats:
         """From a mask (frame, bin) over the block's reach to (channel, sample), with the margins."""
@@ -41,9 +38,8 @@ class MaskedBlock:
         )
         mask = np.concatenate([mask, mask[:, TOP].mean(axis=1, keepdims=True)], axis=1)
         wave = np.zeros_like(self.block.wave)
-        for first, end in widen(
-            spans_of(mask.max(axis=1)[rows] > 0), REACH, frames
-        ):  # most of a stem is silence
+        sounding = spans_of(mask.max(axis=1)[rows] > 0)  # most of a stem is silence
+        for first, end in widen(sounding, REACH, frames):
             own = torch.from_numpy(mask[rows[first:end]].take(columns, axis=1)).T
             part = waves_of(self.spectrum[..., first:end] * own, self.size, self.hop).numpy()
             wave[:, first * self.hop :][:, : part.shape[1]] = part

@@ -65,6 +65,11 @@ def shift(spans: Iterable[Span], by: int) -> list[Span]:
     return [(start + by, end + by) for start, end in spans]
 
 
+def flags_in(spans: Iterable[Span], window: Span) -> Flags:
+    """A flag for each step of the window."""
+    return flags_of(shift(spans, -window[0]), window[1] - window[0])
+
+
 class Timetable(Generic[Item]):
     """Finds the items that touch a span, at a cost that does not grow with the recording."""
 

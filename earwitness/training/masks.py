@@ -1,6 +1,8 @@
-"""How well masks part a mixture: the loss and the validation figure that the mask networks share."""
+"""What the mask networks share in training: the loss, the validation figure and the run."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -9,7 +11,9 @@ from torch import Tensor, nn
 from earwitness.audio.spectra import power_of
 from earwitness.models.checkpoints import load_shipped
 from earwitness.models.separators import Extractor, Separator
+from earwitness.training.trainer import Plan, train
 
+log = logging.getLogger(__name__)
 FLOOR = 0.002  # of the mixture's power; an error below this earns nothing more
 ENTROPY_WEIGHT = 0.5  # the entropy keeps quiet bins right, which the error all but ignores
 
@@ -46,6 +50,27 @@ def gains(results: Iterable[Errors]) -> list[float]:
     error, power = (torch.cat(column) for column in zip(*(result[1:] for result in results), strict=True))
     decibels = 10 * (power * (1 - power) / error).log10()
     return decibels.where((power > 0.03) & (power < 0.97), torch.nan).nanmean(dim=0).tolist()
+
+
+def train_masks(
+    network: nn.Module,
+    errors: Callable[..., Errors],
+    batches: Callable[[int], Iterator[list[Tensor]]],
+    held_out: list[list[Tensor]],
+    parts: Sequence[str],
+    plan: Plan,
+    checkpoint: Path,
+) -> nn.Module:
+    """Minimise the loss of `errors(network, *batch)`. The gains of the first `parts` are reported by name."""
+
+    @torch.no_grad()
+    def validate(network: nn.Module) -> dict[str, float]:
+        device = next(network.parameters()).device
+        figures = gains(errors(network, *(tensor.to(device) for tensor in batch)) for batch in held_out)
+        return {f"{part} dB": figure for part, figure in zip(parts, figures, strict=False)}
+
+    log.info("at the start: %s", validate(network))
+    return train(network, lambda *arguments: errors(*arguments).loss(), batches, validate, plan, checkpoint)
 
 
 def new_extractor(embedding: int) -> nn.Module:

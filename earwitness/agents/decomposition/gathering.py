@@ -10,7 +10,7 @@ from earwitness.audio.units import Floats
 from earwitness.models.classes import ANY_SOUND, NOTHING
 from earwitness.scene.bouts import Heard, pooled_odds
 
-# Chosen on the validation scenes, and on steady sounds of 25 s.
+# NAMED and UNBROKEN were chosen on validation clips, the rest by judgement.
 NAMED = 0.25  # the odds from which a bout takes its likeliest name
 THERE = 0.5  # and from which a bout with no name is a sound at all
 SAME_SOUND = 0.6  # the cosine at which two bouts with no name are one source

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from earwitness.audio.spans import Timetable, cut, flags_of, shift, spans_of, widen
+from earwitness.audio.spans import Timetable, cut, flags_in, flags_of, spans_of, widen
 from earwitness.audio.spectra import spectrum_in
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Span
@@ -36,9 +36,7 @@ def part_voices(
                 heard[speaker].append(span)
             present = sorted({speaker for _, speaker in turns.during(near)})
             if len(present) > 1:
-                flags = np.stack(
-                    [flags_of(shift(heard[s], -window[0]), window[1] - window[0]) for s in present]
-                )
+                flags = np.stack([flags_in(heard[speaker], window) for speaker in present])
                 masks = extractors.voices(
                     spectrum_in(audio, window), layer_masks(layers, window)["speech"], flags
                 )

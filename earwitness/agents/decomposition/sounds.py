@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from earwitness.audio.levels import decibels
-from earwitness.audio.spans import Timetable, clip, flags_of, join, shift, spans_of, widen
+from earwitness.audio.spans import Timetable, clip, flags_in, join, shift, spans_of, widen
 from earwitness.audio.spectra import power_of, spectrum_in
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import FRAMES_PER_STEP, Floats, Span
@@ -17,7 +17,7 @@ from earwitness.scene.graph import SceneGraph
 from earwitness.scene.stems import MARGIN, frames_of, layer_masks
 
 CONTEXT = 8  # steps on each side, in which the network hears the rivals alone
-# Chosen on the validation scenes.
+# Set by judgement. Other ranges and bridges did no better on the validation scenes.
 PAUSE = 15  # steps; events of one sound that lie this close are one bout
 RANGE_DB = 25  # below its loudest step, a stem has stopped sounding
 BRIDGE = 9  # steps; a gap no longer than this does not end an event
@@ -38,9 +38,7 @@ def extract(scene: SceneGraph, layers: Track, leads: list[Lead], models: Models)
     for number, lead in enumerate(leads, 1):
         [window], [reach] = (widen([lead.extent], by, scene.audio.steps) for by in (CONTEXT, MARGIN))
         rivals = [span for span, other in others.during(window) if _competes(other, lead)]
-        own, others_times = (
-            flags_of(shift(spans, -window[0]), window[1] - window[0]) for spans in (lead.spans, rivals)
-        )
+        own, others_times = flags_in(lead.spans, window), flags_in(rivals, window)
         spectrum, layer = spectrum_in(scene.audio, window), layer_masks(layers, window)["sound"]
         mask = models.extractors.sound(spectrum, layer, own, others_times, _embedding(scene, lead, models))
         mask, power = (rows[frames_of(reach, window)] for rows in (mask, power_of(spectrum).T.numpy()))

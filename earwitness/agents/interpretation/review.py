@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from earwitness.audio.spans import Timetable, clip, flags_of, join, shift, spans_of, total, widen
@@ -12,7 +11,7 @@ from earwitness.audio.units import Span
 from earwitness.models.classes import ANY_SOUND, NOTHING, OUTPUTS, SOUNDS
 from earwitness.scene.bouts import LONGEST, Expectation, Heard, Lead, leads_in
 
-# Chosen on the validation scenes, for F1.
+# The first two were chosen on the validation scenes, for F1, and the rest by judgement.
 SOUNDING = 0.6  # the detector's score for any sound, from which the residue is worth a try
 EXPECTED = 0.04  # its score for a sound that is expected, from which that sound may be going on
 SHORTEST = 4  # steps that a try must add
@@ -61,7 +60,7 @@ class Reviewer:
         for expected in self.expected:
             own = self.heard[expected.origin].bout.spans
             near = (own[0][0] - expected.pause, own[-1][1] + expected.pause)
-            more = [s for s in self._above(EXPECTED, expected.name, expected.span) if clip([s], near)]
+            more = [s for s in self._traces(expected) if clip([s], near)]
             known = [h.extent for _, h in self.bouts.during(expected.span) if h.name == expected.name]
             if total(join(known + more)) - total(join(known)) >= SHORTEST:
                 yield Lead(tuple(join(own + more, BRIDGE)), expected.name, (expected.origin,))
@@ -73,6 +72,6 @@ class Reviewer:
                 if one.name != expected.name and one.sure < SURE and one.odds.get(expected.name, 0) > ALIKE:
                     yield Lead(tuple(one.bout.spans), expected.name, (one.bout.id,))
 
-    def _above(self, least: float, name: str, span: Span) -> list[Span]:
-        scores = uniform_filter1d(self.scores.read(*span)[:, OUTPUTS.index(name)], 3)
-        return clip(shift(spans_of(np.greater(scores, least), BRIDGE), span[0]), (0, self.scores.steps))
+    def _traces(self, expected: Expectation) -> list[Span]:
+        scores = uniform_filter1d(self.scores.read(*expected.span)[:, OUTPUTS.index(expected.name)], 3)
+        return clip(shift(spans_of(scores > EXPECTED, BRIDGE), expected.span[0]), (0, self.scores.steps))

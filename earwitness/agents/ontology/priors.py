@@ -6,7 +6,7 @@ from earwitness.scene.bouts import Expectation, Heard
 
 LIKELY = 0.5  # the odds from which a name gives rise to expectations
 # By a concept's usual course in time: how far beyond a bout it is expected, and after how long a pause.
-# In steps, and chosen on the validation scenes.
+# In steps, and set by judgement.
 REACH = {"continuous": (25, 3), "intermittent": (20, 10)}
 
 

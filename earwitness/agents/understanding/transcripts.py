@@ -18,7 +18,7 @@ from earwitness.models.transcriber import CHUNK, Transcriber
 from earwitness.scene.nodes import Event, Source
 from earwitness.scene.stems import Stems, frames_of, layer_masks
 
-# Chosen on the validation scenes, for word error.
+# The first two were chosen on the validation scenes, for word error, and the rest by judgement.
 MARGIN = 5  # steps kept around speech, so that soft beginnings and ends survive
 MIXTURE_SHARE = 0.4  # of the other layers, left in: Whisper minds a separator's artefacts more than noise
 AT_ONCE = 3  # steps; turns that share this many are heard apart

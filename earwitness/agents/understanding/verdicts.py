@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from earwitness.audio.spans import flags_of, shift
+from earwitness.audio.spans import flags_in
 from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Floats
@@ -28,8 +28,7 @@ def judge(bout: Bout, audio: Track, scores: Track, expected: list[Expectation], 
 
 
 def _from_mixture(bout: Bout, scores: Track) -> Floats:
-    start, end = bout.patch.span
-    means = scores.read(start, end)[flags_of(shift(bout.spans, -start), end - start)].mean(axis=0)
+    means = scores.read(*bout.patch.span)[flags_in(bout.spans, bout.patch.span)].mean(axis=0)
     named, quiet = means[COLUMNS] + FLOOR, 1.01 - means[OUTPUTS.index(ANY_SOUND)]
     odds = np.append(named / named.sum(), [UNNAMED, QUIET_FACTOR * quiet**QUIET_POWER])
     return np.asarray(np.log(odds), np.float32)
