@@ -24,3 +24,7 @@ class NotHeardError(EarwitnessError):
 
 class ModelError(EarwitnessError):
     """A model cannot be loaded."""
+
+
+class LibraryError(EarwitnessError):
+    """A library cannot be read or written, or lacks what was asked of it."""

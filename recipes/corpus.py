@@ -1,28 +1,33 @@
 """Gather the training clips into WORK/corpus/clips.csv, and set validation clips aside.
 
-Usage: corpus.py DATA WORK    DATA holds the labelled corpora and their clips.csv; needs apt-get and dpkg-deb
+Usage: corpus.py DATA WORK    DATA holds the labelled corpora and their clips.csv
 
 Only DATA's `train` rows are read. In the new table `split` is `train` or, for validation, `test`,
-which is the word that the scene generator looks for.
+which is the word that the scene generator looks for. Needs apt-get, dpkg-deb and fluidsynth.
 """
 
 import csv
 import re
 import sys
+import tomllib
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from earwitness.audio.decoding import read_blocks
+import numpy as np
+
+from earwitness.audio.decoding import read_blocks, read_whole
 from earwitness.audio.encoding import write_audio
 from earwitness.audio.units import RATE, Floats
 from earwitness.errors import RecordingError
 from earwitness.training.clips import UNNAMED
+from earwitness.training.compositions import Note, Part, Piece, compose, render
 from earwitness.training.debian import unpack
+from earwitness.training.singing import sing
 
 MUSIC_PACKAGES = [
     "asc-music",
@@ -49,95 +54,57 @@ MUSIC_PACKAGES = [
     "widelands-data",
     "xmoto-data",
 ]
-EFFECT_PACKAGES = [
-    "btanks-data",
-    "colobot-common-sounds",
-    "flare-game",
-    "lincity-ng-data",
-    "minetest-data",
-    "scorched3d-data",
-    "supertuxkart-data",
-    "ufoai-sound",
-    "widelands-data",
-]
-VALIDATION_PACKAGES = {"flare-game", "planetblupi-music-ogg", "xmoto-data"}
-# Both model-labelled, from the effects' paths. The first finds voices, tunes and crowds.
-NO_EFFECT = re.compile(
-    r"music|tune|theme|fanfare|finish|gp_end|intro|flute|speech|_pa\.|restaurant|merchant|male|scream|glory|inn_"
-    r"|tavern|market|school|universit|residential|croud|commune|shanty|health|cheer|city|radio|soldier|civilian"
-    r"|fight4|play\.|lobby|ugh\.|wee\.|dead|ambient/|attack|occupied|meal|ration|station"
-)
-EFFECT_LABELS = {
-    "airplane": "airplane|cessna",
-    "car_horn": "carhorn|klaxon",
-    "chirping_birds": "bird",
-    "clock_tick": "clock",
-    "cow": "cow|moo\\.|^ox",
-    "crackling_fire": "^fire[0-9]|fire_(fire|large|small)|open_fire|furnace_active",
-    "crickets": "cricket",
-    "crow": "raven",
-    "dog": "dog|wolf|coyote",
-    "engine": "^engine|revup|vehicle-sound",
-    "fireworks": "fireworks",
-    "footsteps": "step|grass|carpet",
-    "frog": "frog",
-    "glass_breaking": "break_?glass",
-    "gun_shot": "bullet-(chaingun|hmg|pistol|rifle|shotgun|smg|sniper)|machinegun|shotgun",
-    "hand_saw": "sawing",
-    "helicopter": "helicopter|apache",
-    "insects": "bees",
-    "laughing": "laugh",
-    "pig": "boar",
-    "rain": "^rain",
-    "rooster": "rooster",
-    "sheep": "sheep",
-    "siren": "police|firetruck",
-    "thunderstorm": "thunder|lightning",
-    "train": "train|locomotive",
-    "water_drops": "droplet|drip",
-    "wind": "wind(?!mill|ow)",
+# Each SoundFont's package, and how many pieces it plays.
+FONTS = {
+    "csound-soundfont": 350,
+    "fluid-soundfont-gm": 550,
+    "musescore-general-soundfont": 550,
+    "opl3-soundfont": 100,
+    "timgm6mb-soundfont": 250,
 }
+# The General MIDI programs that are sound effects.
+FONT_EFFECTS = {122: "sea_waves", 123: "chirping_birds", 124: "telephone", 125: "helicopter", 126: "clapping"}
+EFFECTS = tomllib.loads(Path(__file__).with_name("effects.toml").read_text(encoding="utf-8"))
+VALIDATION_PACKAGES = {"planetblupi-music-ogg", "timgm6mb-soundfont", "xmoto-data", *EFFECTS["validation"]}
+VALIDATION_ACTORS = {"ravdess19", "ravdess20", "emodb14"}
+VALIDATION_SPEAKERS = 9
 SMALLEST_SONG = 500_000  # bytes; the packages' sound effects are smaller
 NO_SONGS = {"effects", "sfx", "sounds"}  # folders
-VALIDATION_SPEAKERS = 9
+MOST_TAKES = 10  # of one effect
+SUNG = 3  # one clip of read speech in this many is also sung
 Row = dict[str, str]
 
 
-def shuffled(names: set[str]) -> list[str]:
-    return sorted(names, key=lambda name: zlib.crc32(name.encode()))
+def checksum(name: str) -> int:
+    """Stands in for chance, the same in every run."""
+    return zlib.crc32(name.encode())
 
 
 def validation_groups(rows: list[Row]) -> set[str]:
-    """Three source recordings of each ESC-50 class, and speakers who have transcripts."""
+    """Three source recordings of each ESC-50 class, speakers who have transcripts, and three actors."""
     by_label = defaultdict(set)
     for row in rows:
         if row["corpus"] == "esc50":
             by_label[row["label"]].add(row["group"])
     speakers = {row["group"] for row in rows if row["corpus"] == "librispeech" and row["text"]}
-    held = {group for groups in by_label.values() for group in shuffled(groups)[:3]}
-    return held | set(shuffled(speakers)[:VALIDATION_SPEAKERS])
+    held = {group for groups in by_label.values() for group in sorted(groups, key=checksum)[:3]}
+    return held | set(sorted(speakers, key=checksum)[:VALIDATION_SPEAKERS]) | VALIDATION_ACTORS
 
 
-def recode(blocks: list[Floats], package: str, name: str, kind: str, label: str, work: Path) -> Row:
+def recode(wave: Floats, package: str, name: str, work: Path, **columns: str) -> Row:
     """Coded like the other clips, so that the codec gives no layer away."""
-    options = {"b": str(24000 + 8000 * (zlib.crc32(name.encode()) % 4)), "compression_level": "1"}
-    write_audio(work / "corpus" / f"{name}.opus", blocks, "libopus", options)
-    return {
-        "path": f"{name}.opus",
-        "corpus": package,
-        "kind": kind,
-        "split": "test" if package in VALIDATION_PACKAGES else "train",
-        "label": label,
-        "seconds": str(sum(map(len, blocks)) / RATE),
-        "group": name,
-    }
+    options = {"b": str(24000 + 8000 * (checksum(name) % 4)), "compression_level": "1"}
+    if not (path := work / "corpus" / f"{name}.opus").exists():
+        write_audio(path, [0.7 * wave / np.abs(wave).max()], "libopus", options)
+    split = "test" if package in VALIDATION_PACKAGES else "train"
+    row = {"path": path.name, "corpus": package, "split": split, "group": name}
+    return row | {"seconds": str(len(wave) / RATE), "kind": "music", "label": "music"} | columns
 
 
 def sound_files(package: str, work: Path) -> list[Path]:
     found = unpack(package, work / "debs").rglob("*")
-    return sorted(
-        p for p in found if p.suffix.lower() in (".ogg", ".opus", ".mp3", ".wav") and not p.is_symlink()
-    )
+    suffixes = (".ogg", ".oga", ".opus", ".mp3", ".wav", ".flac")
+    return sorted(path for path in found if path.suffix.lower() in suffixes and not path.is_symlink())
 
 
 def songs(package: str, work: Path) -> list[Row]:
@@ -147,24 +114,51 @@ def songs(package: str, work: Path) -> list[Row]:
         if path.stat().st_size > SMALLEST_SONG and path.suffix != ".wav" and path.parent.name not in NO_SONGS:
             blocks = list(islice(read_blocks(path), 10, 85))
             if len(blocks) >= 20 and max(block.std() for block in blocks) > 0.003:
-                rows.append(recode(blocks, package, f"{package}-{number}", "music", "music", work))
+                rows.append(recode(np.concatenate(blocks), package, f"{package}-{number}", work))
     return rows
 
 
 def effects(package: str, work: Path) -> list[Row]:
-    """Up to 8 s of each sound effect. Those for validation are the ones that no class covers."""
-    rows = []
-    for number, path in enumerate(sound_files(package, work)):
-        if NO_EFFECT.search("/".join(path.parts[-2:]).lower()) or "tracks" in path.parts:
+    """Up to 8 s of each sound effect. The takes of one effect are a group."""
+    rows, takes, seen = [], Counter[str](), set()
+    for path in sound_files(package, work):
+        name = path.stem.lower()
+        fitting = (label for label, pattern in EFFECTS["labels"].items() if re.search(pattern, name))
+        label = next(fitting, UNNAMED if package in EFFECTS["unnamed"] else None)
+        group = f"{package}-{re.sub('[^a-z]', '', name)}"
+        place = f"{path.parent.name}/{path.name}".lower()
+        if not label or group in EFFECTS["in_tests"] or re.search(EFFECTS["passed_over"], place):
             continue
-        labels = (label for label, names in EFFECT_LABELS.items() if re.search(names, path.name.lower()))
-        label = next(labels, UNNAMED)
-        with suppress(RecordingError):
-            blocks = list(islice(read_blocks(path), 8))
-            usable = len(blocks[0]) > RATE // 4 and blocks[0].std() > 0.001
-            if usable and (label == UNNAMED or package not in VALIDATION_PACKAGES):
-                rows.append(recode(blocks, package, f"{package}-effect-{number}", "sound", label, work))
+        if takes[group] < MOST_TAKES and (digest := zlib.crc32(path.read_bytes())) not in seen:
+            with suppress(RecordingError):
+                wave = np.concatenate(list(islice(read_blocks(path), 8)))
+                if len(wave) > RATE // 6 and wave.std() > 0.001:
+                    seen.add(digest)
+                    takes[group] += 1
+                    columns = {"corpus": "effects", "kind": "sound", "label": label, "group": group}
+                    rows.append(recode(wave, package, f"{group}-take{takes[group]}", work, **columns))
     return rows
+
+
+def pieces(package: str, work: Path) -> list[Row]:
+    """Music of 8 s with known instruments, then the font's own sound effects."""
+    font = next(path for path in unpack(package, work / "debs").rglob("*.sf[23]") if not path.is_symlink())
+    rng = np.random.default_rng(checksum(package))
+    tunes = [compose(8, rng) for _ in range(FONTS[package])]
+    noises = [Piece(5, parts=[Part("", program, [Note(0, 4, 60, 100)])]) for program in FONT_EFFECTS]
+    columns = [{"instruments": "|".join(part.instrument for part in tune.parts)} for tune in tunes]
+    columns += [{"corpus": "effects", "kind": "sound", "label": label} for label in FONT_EFFECTS.values()]
+    return [
+        recode(wave, package, f"{package}-{number}", work, **columns[number])
+        for number, wave in enumerate(render(tunes + noises, font))
+        if wave.any() and not (package.startswith("opl3") and number >= len(tunes))  # FM makes no real noises
+    ]
+
+
+def sung(row: Row, work: Path) -> Row:
+    name = f"sung-{Path(row['path']).stem}"
+    wave = sing(read_whole(Path(row["path"]))[: 5 * RATE], np.random.default_rng(checksum(name)))
+    return recode(wave, "sung", name, work, kind="singing", label="singing", split=row["split"])
 
 
 def main(data: Path, work: Path) -> None:
@@ -176,12 +170,15 @@ def main(data: Path, work: Path) -> None:
         row["split"] = "test" if row["group"] in held else "train"
         if row["label"] == "street_music":
             row["kind"] = "music"
+    read = [row for row in rows if row["corpus"] == "librispeech"]
     (work / "corpus").mkdir(parents=True, exist_ok=True)
+    sources = (songs, MUSIC_PACKAGES), (effects, EFFECTS["train"] + EFFECTS["validation"]), (pieces, FONTS)
     with ProcessPoolExecutor() as pool:
-        for gather, packages in ((songs, MUSIC_PACKAGES), (effects, EFFECT_PACKAGES)):
+        for gather, packages in sources:
             rows += chain.from_iterable(pool.map(partial(gather, work=work), packages))
+        rows += pool.map(partial(sung, work=work), read[::SUNG])
     with (work / "corpus/clips.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
+        writer = csv.DictWriter(file, [*rows[0], "instruments"])
         writer.writeheader()
         writer.writerows(rows)
 

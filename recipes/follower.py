@@ -5,32 +5,33 @@ Usage: follower.py WORK
 
 import logging
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from earwitness.models.checkpoints import load_shipped, save_shipped
-from earwitness.models.classes import NAMES, SOUNDS
+from earwitness.models.classes import SOUNDS
 from earwitness.models.networks import FOLLOWED, Detector, Follower
-from earwitness.training.cache import FEATURE_UNIT, read_all
+from earwitness.training.cache import FEATURE_UNIT
 from earwitness.training.disturbing import disturb
-from earwitness.training.trainer import Plan, Reduced, train
+from earwitness.training.stems import read_stems, targets_of, validator
+from earwitness.training.trainer import Plan, Reduced, draws, train
 
-PLAN = Plan(steps=900, learning_rate=1.5e-3, weight_decay=0.1, report_every=150)
+PLAN = Plan(steps=1050, learning_rate=1.5e-3, weight_decay=0.1, report_every=350)
 BATCH = 64
+COLUMNS = ("stem_steps", "lengths")
 
 
 def crop(steps: Tensor, lengths: Tensor) -> Tensor:
     """FOLLOWED steps of each stem, from a random start. A shorter stem repeats."""
-    starts = (torch.rand(len(steps)) * (lengths - FOLLOWED + 1).clamp(min=1)).long()
-    rows = (starts[:, None] + torch.arange(FOLLOWED)) % lengths[:, None]
+    starts = (torch.rand_like(lengths.float()) * (lengths - FOLLOWED + 1).clamp(min=1)).long()
+    rows = (starts[:, None] + torch.arange(FOLLOWED, device=steps.device)) % lengths[:, None]
     return steps[torch.arange(len(steps))[:, None], rows] * FEATURE_UNIT
 
 
-def loss(network: nn.Module, features: Tensor, names: Tensor) -> Tensor:
-    features, targets = disturb(features, nn.functional.one_hot(names, len(NAMES)).float()[:, None])
+def loss(network: nn.Module, steps: Tensor, lengths: Tensor, names: Tensor) -> Tensor:
+    features, targets = disturb(crop(steps, lengths), targets_of(names)[:, None])
     return nn.functional.cross_entropy(Reduced(network)(features), targets[:, 0])
 
 
@@ -44,21 +45,7 @@ def from_detector() -> Follower:
 
 
 def main(work: Path) -> None:
-    columns = ("steps", "lengths", "followed")
-    (steps, lengths, names), held_out = (
-        read_all([work / "stems" / split], columns) for split in ("train", "test")
-    )
-    features = crop(*held_out[:2])
-
-    def batches(_: int) -> Iterator[list[Tensor]]:
-        while True:
-            rows = torch.randint(len(names), (BATCH,))
-            yield [crop(steps[rows], lengths[rows]), names[rows]]
-
-    def validate(network: nn.Module) -> dict[str, float]:
-        logits = network(features.to(next(network.parameters()).device)).cpu()
-        return {"right": 100 * float((logits.argmax(dim=1) == held_out[2]).float().mean())}
-
+    batches, validate = draws(read_stems(work, "train", COLUMNS), BATCH), validator(work, COLUMNS, crop)
     save_shipped(train(from_detector(), loss, batches, validate, PLAN, work / "follower.pt"), "follower")
 
 

@@ -1,4 +1,4 @@
-"""Fit frames.safetensors, the feature scaler, and cache the mixtures that the networks train on.
+"""Fit frames.safetensors, the feature scaler, and cache the mixtures for the separator and the voices.
 
 Usage: frames.py WORK [PART PARTS]    PARTS processes, numbered from 0, may share the work
 """
@@ -13,15 +13,10 @@ from earwitness.models.checkpoints import load_shipped, save_shipped, whisper_fo
 from earwitness.models.frames import FrameEncoder, Scaler, level
 from earwitness.training.cache import write_shard
 from earwitness.training.clips import read_clips
-from earwitness.training.mixtures import BUSY, CALM, Mixer
+from earwitness.training.mixtures import Mixer
 
-# Each folder's split, style and shards. A shard's number seeds its mixtures.
-SETS = {
-    "test": ("test", BUSY, range(8)),
-    "train": ("train", BUSY, range(288)),
-    "test-calm": ("test", CALM, range(1000, 1006)),
-    "train-calm": ("train", CALM, range(1000, 1112)),
-}
+# By split. A shard's number seeds its mixtures.
+SHARDS = {"test": 8, "train": 170}
 
 
 def fit_scaler(encoder: FrameEncoder, mixer: Mixer) -> None:
@@ -40,10 +35,10 @@ def main(work: Path, part: int = 0, parts: int = 1) -> None:
     if not (work / "mixtures").exists():
         fit_scaler(encoder, Mixer(clips["train"]))
     encode = torch.nn.Sequential(encoder, load_shipped(Scaler(), "frames"))
-    for name, (split, style, shards) in SETS.items():
-        mixer = Mixer(clips[split], style)
-        for index in shards[part::parts]:
-            write_shard(work / "mixtures" / name, index, mixer, encode)
+    for split, shards in SHARDS.items():
+        mixer = Mixer(clips[split])
+        for index in range(part, shards, parts):
+            write_shard(work / "mixtures" / split, index, mixer, encode)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from scipy.signal import butter, sosfilt
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.encoding import write_audio
 from earwitness.audio.units import RATE, Floats
+from earwitness.models.checkpoints import SHIPPED
 from earwitness.training.augmentation import noise
 from earwitness.training.debian import unpack
 from earwitness.training.mixtures import excerpt
@@ -32,11 +33,12 @@ LINES = [
 ]
 LINE_STARTS = (0.8, 5.8, 13.0, 17.8)
 ENGINE_START, ENGINE_SECONDS = 9.6, 14
-ENGINE_DB, MUSIC_DB = -23, -36
-RUNNING = 2.3, 3.3  # seconds into the truck's recording
+MUSIC_SECONDS = 10
+ENGINE_DB, MUSIC_DB = -23, -33
+RUNNING = 0.9, 1.9  # seconds into the truck's recording
 FIRINGS = 27  # a second, of four cylinders
-PULSE_DEPTH = 0.08
-BAND = 30, 2000  # Hz
+PULSE_DEPTH = 0.3
+BAND = 30, 6000  # Hz
 GRAIN = 8000  # samples
 
 
@@ -68,7 +70,7 @@ def engine(work: Path) -> Floats:
 
 def music(work: Path) -> Floats:
     bars = read_whole(next(unpack("sonic-pi-samples", work / "debs").rglob("loop_garzul.flac")))
-    return np.resize(bars, SECONDS * RATE)
+    return np.resize(bars, MUSIC_SECONDS * RATE)
 
 
 def main(work: Path) -> None:
@@ -82,7 +84,9 @@ def main(work: Path) -> None:
         fade = np.minimum(1, np.arange(len(wave))[::-1] / (0.05 * RATE))
         mixture[int(start * RATE) :][: len(wave)] += wave * fade * 10 ** (level_db / 20) / wave.std()
         labels += f"{start:.2f}\t{start + len(wave) / RATE:.2f}\t{label}\n"
-    write_audio(EXAMPLES / "garage.flac", [0.7 * mixture / np.abs(mixture).max()], "flac")
+    mixture = 0.7 * mixture / np.abs(mixture).max()
+    write_audio(EXAMPLES / "garage.flac", [mixture], "flac")
+    write_audio(SHIPPED / "example.opus", [mixture], "libopus", {"b": "48000"})  # for the models' checks
     (EXAMPLES / "garage.truth.txt").write_text(labels, encoding="utf-8")
 
 

@@ -1,73 +1,64 @@
 """Train sound_extractor.safetensors, which pulls one sound out of the sound layer.
 
-Usage: sound_extractor.py WORK
+Usage: sound_extractor.py WORK    starts from the shipped weights if there are any
 """
 
 import logging
 import sys
 from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 
 from earwitness.audio.spectra import spectrum_of
-from earwitness.audio.units import FRAMES_PER_STEP, STEP
-from earwitness.models.checkpoints import load_shipped, save_shipped
-from earwitness.models.frames import magnitude_gain
-from earwitness.models.networks import EMBEDDING, Namer
-from earwitness.training import cache
-from earwitness.training.masks import Errors, new_extractor, source_errors, train_masks
-from earwitness.training.mixtures import FIRST_SOUND, MOST_SOUNDS, NOBODY, STEPS
-from earwitness.training.overlaps import roughen
-from earwitness.training.trainer import Plan
+from earwitness.audio.units import STEP
+from earwitness.models.checkpoints import SHIPPED, load_shipped, save_shipped, whisper_folder
+from earwitness.models.classes import NAMES
+from earwitness.models.frames import level, magnitude_gain
+from earwitness.models.listener import Listener
+from earwitness.models.separators import SoundExtractor
+from earwitness.training.clips import read_clips
+from earwitness.training.masks import Errors, from_separator, source_errors, train_masks
+from earwitness.training.mixtures import BUSY, FIRST_SOUND, MOST_SOUNDS, NOBODY, STEPS
+from earwitness.training.streams import Mixtures, draw
+from earwitness.training.trainer import Plan, Reduced
 
 PLAN = Plan(steps=4500, learning_rate=1.5e-3, weight_decay=0.05, compiled=True)
-BATCH = 8
+MIXTURES, BATCH = 5, 8
 CROP = 50  # steps
-UNRIVALLED = 0.35  # the odds of keeping a sound that meets no other, as there is less to learn from it
+UNRIVALLED = 0.35  # the weight of a sound that meets no other, as there is less to learn from it
+CUES = (0.65, 0.08, 0.27)  # the odds that the loop knows the sound's name, a wrong one, or none
 
 
-@torch.no_grad()
-def cue(namer: Namer, summary: Tensor, name: Tensor, rng: Generator) -> Tensor:
-    """What the loop may know of a sound: its name, a wrong name, its own embedding, or nothing."""
-    wrong = namer.prototypes[rng.integers(len(namer.prototypes))]
-    cues = namer.prototypes[name], wrong, namer.embed(summary.float()), torch.zeros(EMBEDDING)
-    return cues[rng.choice(len(cues), p=[0.55, 0.08, 0.22, 0.15])]
-
-
-def examples(work: Path, split: str, seed: int) -> Iterator[tuple[Tensor, ...]]:
-    namer, rng = load_shipped(Namer(), "namer"), np.random.default_rng(seed)
-    mixtures = cache.batches(work / "mixtures" / split, ("tracks", "sounds"), 1, seed)
-    stems = cache.batches(work / "stems" / split, ("layer", "summaries", "names"), 1, seed)
-    for ([tracks], [sounds]), ([layer], [summaries], [names]) in zip(mixtures, stems, strict=True):
-        active = (sounds != NOBODY).numpy()
-        if not len(numbers := np.flatnonzero(names[:MOST_SOUNDS] != NOBODY)):
-            continue
-        own = rng.choice(numbers)
-        rivals = active.sum(axis=0) > active[own]
-        if not (rivals & active[own]).any() and rng.random() > UNRIVALLED:
-            continue
-        first = int(np.clip(np.flatnonzero(active[own]).mean() + rng.normal(-CROP / 2, 6), 0, STEPS - CROP))
-        waves = tracks[:, first * STEP : (first + CROP) * STEP] * cache.SAMPLE_UNIT
-        spectra = spectrum_of(torch.stack([waves[FIRST_SOUND + own], waves.sum(dim=0)]))[..., :-1]
-        times = np.stack([roughen(active[own], rng), roughen(rivals, rng) * (rng.random() < 0.85)])
-        yield (
-            *spectra * magnitude_gain(spectra[1:].abs()),
-            layer[:, first * FRAMES_PER_STEP : (first + CROP) * FRAMES_PER_STEP] / 255,
-            torch.from_numpy(times[:, first : first + CROP]).float(),
-            cue(namer, summaries[own], names[own], rng),
+def batches(mixtures: Mixtures, listener: Listener, first: int) -> Iterator[list[Tensor]]:
+    for number in count(first):
+        batch = mixtures.batch(MIXTURES, number)
+        tracks, names = batch.tracks.float(), batch.cuts[:, :MOST_SOUNDS, 0]
+        rivalled = (batch.active & (batch.active.sum(dim=1, keepdim=True) > 1)).any(dim=2)
+        rows, own = draw((names != NOBODY) * torch.where(rivalled, 1, UNRIVALLED), BATCH)
+        start = int(torch.randint(STEPS - CROP + 1, ()))
+        tracks, times = (
+            tracks[..., start * STEP :][..., : CROP * STEP],
+            batch.marked[..., start : start + CROP],
         )
-
-
-def batches(work: Path, split: str, seed: int) -> Iterator[list[Tensor]]:
-    stream = examples(work, split, seed)
-    while True:
-        yield [torch.stack(column) for column in zip(*islice(stream, BATCH), strict=True)]
+        with torch.no_grad():
+            waves = level(tracks.sum(dim=1)).to(listener.device)
+            logits = Reduced(listener.separator)(
+                spectrum_of(waves)[..., :-1].abs(), listener.features(waves).clone()
+            )
+        spectra = spectrum_of(torch.stack([tracks[rows, FIRST_SOUND + own], tracks.sum(dim=1)[rows]]))[
+            ..., :-1
+        ]
+        cues = [
+            names[rows, own].clamp(min=0),
+            torch.randint(len(NAMES), (BATCH,)),
+            torch.full((BATCH,), len(NAMES)),
+        ]
+        cue = torch.stack(cues)[torch.tensor(CUES).multinomial(BATCH, replacement=True), torch.arange(BATCH)]
+        layer = logits.softmax(dim=1)[rows, 2]
+        yield [*spectra * magnitude_gain(spectra[1].abs()), layer, times[rows, own].float(), cue]
 
 
 def errors(network: nn.Module, source: Tensor, whole: Tensor, *guides: Tensor) -> Errors:
@@ -75,9 +66,16 @@ def errors(network: nn.Module, source: Tensor, whole: Tensor, *guides: Tensor) -
 
 
 def main(work: Path) -> None:
-    held_out = list(islice(batches(work, "test", 0), 24))
-    network, training = new_extractor(EMBEDDING), partial(batches, work, "train")
-    trained = train_masks(network, errors, training, held_out, ["sound"], PLAN, work / "sound_extractor.pt")
+    listener = Listener(whisper_folder())
+    train, test = (Mixtures(read_clips(work / "corpus/clips.csv", s), [BUSY]) for s in ("train", "test"))
+    shipped = (SHIPPED / "sound_extractor.safetensors").exists()
+    network = (
+        load_shipped(SoundExtractor(), "sound_extractor") if shipped else from_separator(SoundExtractor())
+    )
+    held_out, checkpoint = list(islice(batches(test, listener, 0), 24)), work / "sound_extractor.pt"
+    trained = train_masks(
+        network, errors, lambda n: batches(train, listener, n), held_out, ["sound"], PLAN, checkpoint
+    )
     save_shipped(trained, "sound_extractor")
 
 

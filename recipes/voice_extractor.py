@@ -17,8 +17,9 @@ from torch import Tensor, nn
 from earwitness.audio.spectra import spectrum_of
 from earwitness.models.checkpoints import save_shipped
 from earwitness.models.frames import level_gain
+from earwitness.models.separators import Extractor
 from earwitness.training.clips import read_clips
-from earwitness.training.masks import Errors, new_extractor, source_errors, train_masks
+from earwitness.training.masks import Errors, from_separator, source_errors, train_masks
 from earwitness.training.mixtures import Mixer
 from earwitness.training.overlaps import overlap
 from earwitness.training.trainer import Plan
@@ -45,7 +46,7 @@ def errors(network: nn.Module, voices: Tensor, times: Tensor) -> Errors:
 def main(work: Path) -> None:
     mixers = {split: Mixer(read_clips(work / "corpus/clips.csv", split)) for split in ("train", "test")}
     held_out = list(islice(batches(mixers["test"], 0), 12))
-    network, training = new_extractor(0), partial(batches, mixers["train"])
+    network, training = from_separator(Extractor(0)), partial(batches, mixers["train"])
     trained = train_masks(network, errors, training, held_out, ["voice"], PLAN, work / "voice_extractor.pt")
     save_shipped(trained, "voice_extractor")
 

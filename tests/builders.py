@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import RATE, STEP
+from earwitness.scene.bouts import Bout, Heard, Lead
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Concept, Event, Recording, Source
 from earwitness.scene.options import Options
@@ -94,3 +95,24 @@ def sources(draw, limit=90000):
         )
         for n, (kind, concept) in enumerate(draw(st.lists(st.sampled_from(choices), max_size=4)), 1)
     ]
+
+
+def heard(id, span, odds, former=(), embedding=(1, 0)):
+    lead = Lead((span,), next(iter(odds)), former)
+    return Heard(Bout(id, lead, [span], None), odds, np.array(embedding, np.float32))
+
+
+def buzzer(seed, hertz=620):
+    """A made-up signal of 2 s that no network knows, a little different for each seed."""
+    rng, time = np.random.default_rng(seed), np.arange(2 * RATE) / RATE
+    pitch = hertz * rng.uniform(0.94, 1.06) * (1 + 0.5 * (time * rng.uniform(6, 7) % 1))
+    return (0.2 * np.sign(np.sin(2 * np.pi * pitch.cumsum() / RATE)) * (time * 13 % 1 < 0.6)).astype(
+        np.float32
+    )
+
+
+def amid(wave, seconds=8, at=3):
+    """In faint noise."""
+    around = hiss(seconds, -60)
+    around[at * RATE :][: len(wave)] += wave
+    return around

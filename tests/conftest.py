@@ -3,10 +3,37 @@ from hypothesis import settings
 
 import earwitness
 from earwitness.ontology.concepts import Ontology
+from earwitness.services import choosing, local
+from tests import checkpoints
 from tests.builders import GARAGE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_library(tmp_path_factory):
+    """No test reads the user's library, or downloads the full set."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EARWITNESS_LIBRARY", str(tmp_path_factory.mktemp("library")))
+        patch.setenv("EARWITNESS_MODELS", "compact")
+        yield
+
+
+@pytest.fixture
+def fresh_models():
+    """For a test that changes what fills a slot."""
+    for cached in (caches := (local.models_of, choosing._best)):
+        cached.cache_clear()
+    yield
+    for cached in caches:
+        cached.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def small_checkpoints(tmp_path_factory):
+    """By slot."""
+    return {slot: make(tmp_path_factory.mktemp(slot)) for slot, make in checkpoints.MAKERS.items()}
 
 
 @pytest.fixture(scope="session")

@@ -48,6 +48,13 @@ class Track:
         """One value of each row."""
         return np.concatenate([self.read(*span)[:, index].copy() for span in self.blocks(10 * BLOCK)])
 
+    def columns(self) -> Floats:
+        """All of it, value by value, in one pass."""
+        columns = np.empty((*self.row, self.steps), np.float32)
+        for start, end in self.blocks(10 * BLOCK):
+            columns[:, start:end] = self.read(start, end).T
+        return columns
+
     def blocks(self, length: int = BLOCK) -> list[Span]:
         """The track cut into spans of up to `length` steps."""
         return [(start, min(start + length, self.steps)) for start in range(0, self.steps, length)]
@@ -55,8 +62,10 @@ class Track:
 
 @dataclass(frozen=True)
 class Hearing:
-    """What the networks made of a recording. A quick pass has no voices or layers."""
+    """What the networks made of a recording. A quick pass has no voices, layers or traits."""
 
     scores: Track  # (step, detector output)
     voices: Track | None = None  # (step, voice vector)
     layers: Track | None = None  # (step, frame, 2, bin): the masks of speech and music
+    traits: Track | None = None  # (step, portrayer output)
+    taught: Track | None = None  # (step, taught sound)

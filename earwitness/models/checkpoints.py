@@ -4,8 +4,8 @@ import hashlib
 import json
 import logging
 import os
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file, save_file
@@ -13,6 +13,8 @@ from torch import nn
 
 from earwitness.errors import ModelError
 from earwitness.models.frames import CHANNELS
+from earwitness.models.hardware import Network
+from earwitness.models.hub import Checkpoint
 
 WHISPER = "openai/whisper-base"
 WHISPER_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -23,10 +25,10 @@ REMEDY = (
     f"Download {', '.join(WHISPER_FILES)} (290 MB) from https://huggingface.co/{WHISPER}/tree/{WHISPER_REVISION}"
     " into one folder, and set EARWITNESS_WHISPER to that folder."
 )
+SCALE, LARGE = ".scale", 10_000
 SHIPPED = Path(__file__).parent / "weights"
 
 log = logging.getLogger(__name__)
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def whisper_folder() -> Path:
@@ -69,10 +71,22 @@ def _check_files(variable: str, folder: str, remedy: str) -> None:
         raise ModelError(f"{variable} is {folder}, which lacks {', '.join(missing)}. {remedy}")
 
 
+def whispers() -> dict[str, Checkpoint]:
+    """What the two functions above would take."""
+    found = {"frames": Checkpoint(WHISPER, WHISPER_REVISION, WHISPER_FILES)}
+    found["english"] = Checkpoint(ENGLISH, ENGLISH_REVISION, WHISPER_FILES)
+    if chosen := os.environ.get("EARWITNESS_WHISPER"):
+        found = {"frames": found["frames"].replaced(chosen)}
+    if chosen := os.environ.get("EARWITNESS_WHISPER_EN"):
+        found["english"] = found["frames"].replaced(chosen)
+    return found
+
+
 def whisper_name() -> str:
     return os.environ.get("EARWITNESS_WHISPER") or f"{WHISPER}@{WHISPER_REVISION[:7]}"
 
 
+@cache
 def shipped_name(name: str) -> str:
     """Names the very weights, so that a scene says what made it."""
     digest = hashlib.sha256((SHIPPED / f"{name}.safetensors").read_bytes()).hexdigest()
@@ -80,12 +94,28 @@ def shipped_name(name: str) -> str:
 
 
 def load_shipped(network: Network, name: str) -> Network:
-    network.load_state_dict(load_file(SHIPPED / f"{name}.safetensors"))
+    return load_weights(network, SHIPPED / f"{name}.safetensors")
+
+
+def load_weights(network: Network, path: Path) -> Network:
+    stored = load_file(path)
+    scales = {key.removesuffix(SCALE): stored.pop(key) for key in list(stored) if key.endswith(SCALE)}
+    network.load_state_dict(stored | {key: stored[key] * scale for key, scale in scales.items()})
     return network.eval()
 
 
 def save_shipped(network: nn.Module, name: str) -> None:
-    """Half precision halves the download; loading widens it again."""
-    weights = network.state_dict()
-    halved = {key: value.half() if value.is_floating_point() else value for key, value in weights.items()}
-    save_file({key: value.contiguous() for key, value in halved.items()}, SHIPPED / f"{name}.safetensors")
+    save_weights(network, SHIPPED / f"{name}.safetensors")
+
+
+def save_weights(network: nn.Module, path: Path) -> None:
+    """Large matrices take eight bits a weight, with a scale for each row. Loading widens them again."""
+    stored = {}
+    for key, value in network.state_dict().items():
+        if value.dim() > 1 and value.numel() > LARGE:
+            stored[key + SCALE] = scale = (
+                value.abs().amax(list(range(1, value.dim())), keepdim=True) / 127 + 1e-12
+            )
+            value = (value / scale).round().char()
+        stored[key] = value.contiguous()
+    save_file(stored, path)

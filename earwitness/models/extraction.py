@@ -8,10 +8,10 @@ from torch import Tensor
 
 from earwitness.audio.units import Flags, Floats
 from earwitness.models.checkpoints import load_shipped
+from earwitness.models.classes import NAMES
 from earwitness.models.frames import magnitude_gain
 from earwitness.models.hardware import best_device, reduced_precision
-from earwitness.models.networks import EMBEDDING
-from earwitness.models.separators import Extractor
+from earwitness.models.separators import Extractor, SoundExtractor
 
 
 class Extractors:
@@ -22,16 +22,20 @@ class Extractors:
 
     @cached_property
     def _sounds(self) -> Extractor:
-        return load_shipped(Extractor(EMBEDDING), "sound_extractor").to(self.device)
+        return load_shipped(SoundExtractor(), "sound_extractor").to(self.device)
 
     @cached_property
     def _voices(self) -> Extractor:
         return load_shipped(Extractor(0), "voice_extractor").to(self.device)
 
-    def sound(self, spectrum: Tensor, layer: Floats, own: Flags, rivals: Flags, embedding: Floats) -> Floats:
-        """The mask of the sound that is like `embedding`. Zeros ask for whatever sounds at its times."""
+    def sound(self, spectrum: Tensor, layer: Floats, own: Flags, rivals: Flags, name: str | None) -> Floats:
+        """The mask of the named sound. With a name that it never learnt, of whatever sounds at its times."""
         times = torch.from_numpy(np.stack([own, rivals]))[None]
-        inputs = torch.from_numpy(layer).T[None], times, torch.from_numpy(embedding)[None]
+        inputs = (
+            torch.from_numpy(layer).T[None],
+            times,
+            torch.tensor([NAMES.index(name) if name in NAMES else len(NAMES)]),
+        )
         return self._run(self._sounds, spectrum.abs()[None], *inputs)[0]  # type: ignore[no-any-return]
 
     def voices(self, spectrum: Tensor, layer: Floats, turns: Flags) -> Floats:

@@ -47,11 +47,11 @@ def level(waves: Tensor) -> Tensor:
 
 
 class LogMel(nn.Module):
-    """Whisper's input, on the waves' own length: (batch, sample) to (batch, 80, sample / 160)."""
+    """Whisper's input, on the waves' own length: (batch, sample) to (batch, band, sample / 160)."""
 
-    def __init__(self) -> None:
+    def __init__(self, bands: int = 80) -> None:
         super().__init__()
-        self.mel = MelSpectrogram(RATE, 400, hop_length=160, n_mels=80, norm="slaney", mel_scale="slaney")
+        self.mel = MelSpectrogram(RATE, 400, hop_length=160, n_mels=bands, norm="slaney", mel_scale="slaney")
 
     def forward(self, waves: Tensor) -> Tensor:
         log = self.mel(waves)[..., :-1].clamp(min=1e-10).log10()

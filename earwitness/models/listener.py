@@ -1,6 +1,6 @@
-"""One pass over a recording, in which the three networks share each window's frame features."""
+"""One pass over a recording, in which the networks share each window's frame features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,15 +14,24 @@ from earwitness.audio.tracks import Hearing, Track
 from earwitness.audio.units import BINS, FRAMES_PER_STEP, STEP, Floats, Span
 from earwitness.audio.windows import OverlapAdd, window_starts
 from earwitness.models.checkpoints import load_shipped
-from earwitness.models.classes import OUTPUTS
+from earwitness.models.classes import DETECTED, TRAITS
 from earwitness.models.frames import WINDOW, FrameEncoder, Scaler, level
 from earwitness.models.hardware import best_device, reduced_precision
-from earwitness.models.networks import Detector, by_step
+from earwitness.models.likeness import Likeness
+from earwitness.models.networks import Detector, Portrayer, by_step
 from earwitness.models.separators import Separator
+from earwitness.models.spectral import loudness, picture
+from earwitness.models.taught import Taught
 from earwitness.models.voices import VOICE_WIDTH, VoiceEncoder, voice_features
 
 LENGTH = WINDOW // STEP
 OVERLAP = 20  # steps; every moment then has a second of context on both sides in some window
+ROWS = {
+    "scores": (len(DETECTED),),
+    "traits": (len(TRAITS),),
+    "voices": (VOICE_WIDTH,),
+    "layers": (FRAMES_PER_STEP, 2, BINS),
+}
 
 
 class Listener:
@@ -40,38 +49,62 @@ class Listener:
     def voices(self) -> VoiceEncoder:
         return load_shipped(VoiceEncoder(), "voices").to(self.device)
 
+    @cached_property
+    def portrayer(self) -> Portrayer:
+        return load_shipped(Portrayer(), "portrayer").to(self.device)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return load_shipped(Likeness(), "likeness").to(self.device)
+
     def hear(
-        self, audio: Track, spans: Sequence[Span], deep: bool, progress: Callable[[float], None]
+        self,
+        audio: Track,
+        spans: Sequence[Span],
+        parts: Collection[str],
+        progress: Callable[[float], None],
+        taught: Taught | None = None,
     ) -> Hearing:
-        """Windows that touch none of `spans` are skipped. A `deep` pass adds voices and layers."""
+        """Windows that touch none of `spans` are skipped. `parts` may ask for layers, voices and traits."""
         wanted = flags_of(spans, audio.steps)
         starts = [s for s in window_starts(audio.steps, LENGTH, OVERLAP) if wanted[s : s + LENGTH].any()]
-        rows = [(len(OUTPUTS),), (VOICE_WIDTH,), (FRAMES_PER_STEP, 2, BINS)][: 3 if deep else 1]
-        joins = [OverlapAdd(Track(*row), audio.steps) for row in rows]
+        rows = {part: ROWS[part] for part in ("scores", *parts)} | (
+            {"taught": (len(taught.labels),)} if taught else {}
+        )
+        joins = {part: OverlapAdd(Track(*row), audio.steps) for part, row in rows.items()}
         for first in range(0, len(starts), self.batch):
             batch = starts[first : first + self.batch]
             waves = np.stack([_window(audio, start) for start in batch])
-            for join, results in zip(joins, self._run(torch.from_numpy(waves), deep), strict=True):
+            for part, results in self._run(torch.from_numpy(waves), parts, taught).items():
                 for start, result in zip(batch, results.float().cpu().numpy(), strict=True):
-                    join.add(start, result)
+                    joins[part].add(start, result)
             progress((first + len(batch)) / len(starts))
-        return Hearing(*(join.finish() for join in joins))
+        return Hearing(**{part: join.finish() for part, join in joins.items()})
 
     @torch.inference_mode()
-    def _run(self, waves: Tensor, deep: bool) -> list[Tensor]:
-        waves = waves.to(self.device)
-        levelled = level(waves)
+    def features(self, levelled: Tensor) -> Tensor:
         with reduced_precision(self.device):
-            frames = self.encoder(levelled).float()
-        scores = self.detector(by_step(frames).mean(dim=2)).sigmoid()
-        if not deep:
-            return [scores]
-        magnitude = spectrum_of(levelled)[..., :-1].abs()
-        with reduced_precision(self.device):
-            logits = self.separator(magnitude, frames)
-        masks = logits.float().softmax(dim=1)[:, :2]  # the sound layer is whatever these two leave
-        voices = self.voices(voice_features(frames, magnitude, masks[:, 0]))
-        return [scores, voices, by_step(masks.permute(0, 3, 1, 2).contiguous())]
+            frames: Tensor = self.encoder(levelled).float()
+        return frames
+
+    @torch.inference_mode()
+    def _run(self, waves: Tensor, parts: Collection[str], taught: Taught | None) -> dict[str, Tensor]:
+        levelled = level(waves.to(self.device))
+        frames, magnitude = self.features(levelled), spectrum_of(levelled)[..., :-1].abs()
+        steps = by_step(frames).mean(dim=2)
+        found = {"scores": self.detector(steps).sigmoid()}
+        if "traits" in parts:
+            found["traits"] = self.portrayer(steps)
+        if taught:
+            found["taught"] = taught.follow(self.likeness, frames, loudness(picture(magnitude)))
+        if "layers" in parts:
+            with reduced_precision(self.device):
+                logits = self.separator(magnitude, frames)
+            masks = logits.float().softmax(dim=1)[:, :2]  # the sound layer is whatever these two leave
+            found["layers"] = by_step(masks.permute(0, 3, 1, 2).contiguous())
+            if "voices" in parts:
+                found["voices"] = self.voices(voice_features(frames, magnitude, masks[:, 0]))
+        return found
 
 
 def _window(audio: Track, start: int) -> Floats:

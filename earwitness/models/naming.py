@@ -1,36 +1,59 @@
 """Name a sound from its own stem."""
 
-import torch
-from torch import nn
+from functools import cached_property
 
-from earwitness.audio.units import Floats
+import torch
+from torch import Tensor, nn
+
+from earwitness.audio.spectra import spectrum_of
+from earwitness.audio.units import FRAMES_PER_STEP, STEP, Floats
 from earwitness.models.checkpoints import load_shipped
-from earwitness.models.classes import NAMES
 from earwitness.models.frames import level
-from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.hardware import reduced_precision
+from earwitness.models.listener import Listener
 from earwitness.models.networks import FOLLOWED, Follower, Namer, by_step, summarise
+from earwitness.models.spectral import Viewer, loudness, picture
+
+VOTES = (0.25, 0.25, 0.55)  # of the namer, the follower and the viewer; chosen on validation stems
+ROUNDED = 8  # steps; stems are padded to a multiple, as they are in training, which also spares new kernels
 
 
 class StemNamer:
-    """Two networks vote, since they go wrong on different stems."""
+    """Three networks vote, since they go wrong on different stems. A stem is whole steps long."""
 
-    def __init__(self, encoder: nn.Module) -> None:
-        self.device, self.encoder = best_device(), encoder
-        self.namer = load_shipped(Namer(), "namer").to(self.device)
-        self.follower = load_shipped(Follower(), "follower").to(self.device)
+    SLOTS = ("namer", "follower", "viewer", "likeness")
 
-    def prototype(self, name: str) -> Floats:
-        """The embedding that is typical of a name."""
-        return self.namer.prototypes[NAMES.index(name)].cpu().numpy()
+    def __init__(self, listener: Listener) -> None:
+        self.listener, self.device = listener, listener.device
+
+    @cached_property
+    def voters(self) -> list[nn.Module]:
+        networks = zip((Namer(), Follower(), Viewer()), self.SLOTS, strict=False)
+        return [load_shipped(network, name).to(self.device) for network, name in networks]
 
     @torch.inference_mode()
     def hear(self, stem: Floats) -> tuple[Floats, Floats]:
-        """The log odds of each of NAMES, and the stem's embedding. The stem is whole steps long."""
-        wave = torch.from_numpy(stem).to(self.device)
-        with reduced_precision(self.device):
-            frames = self.encoder(level(wave[None])).float()
-        embedding = self.namer.embed(summarise(frames[0], wave))
+        """The log odds of each of NAMES, and the stem's embedding."""
+        (namer, follower, viewer), (frames, pictures, summary) = self.voters, self.prepare(stem)
         steps = by_step(frames).mean(dim=2)
         repeated = steps[:, torch.arange(max(FOLLOWED, steps.shape[1])) % steps.shape[1]]
-        logits = (self.namer.classify(embedding) + self.follower(repeated)[0]) / 2
-        return logits.log_softmax(dim=0).cpu().numpy(), embedding.cpu().numpy()
+        with reduced_precision(self.device):
+            seen = viewer(pictures)
+        votes = namer(summary), follower(repeated), seen.float()
+        logits = torch.stack([weight * vote[0] for weight, vote in zip(VOTES, votes, strict=True)]).sum(dim=0)
+        return logits.log_softmax(dim=0).cpu().numpy(), self.listener.likeness(summary)[0].cpu().numpy()
+
+    @torch.inference_mode()
+    def embed(self, stem: Floats) -> Floats:
+        embedding: Tensor = self.listener.likeness(self.prepare(stem)[2])
+        return embedding[0].cpu().numpy()
+
+    @torch.inference_mode()
+    def prepare(self, stem: Floats) -> tuple[Tensor, Tensor, Tensor]:
+        """Its features, its picture with the padding, and its summary, each as a batch of one."""
+        padding, count = -len(stem) % (ROUNDED * STEP), len(stem) // STEP * FRAMES_PER_STEP
+        wave = level(
+            nn.functional.pad(torch.from_numpy(stem - stem.mean()), (0, padding))[None].to(self.device)
+        )
+        frames, pictures = self.listener.features(wave)[:, :count], picture(spectrum_of(wave)[..., :-1].abs())
+        return frames, pictures, summarise(frames, loudness(pictures)[:, :count])

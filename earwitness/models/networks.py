@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from earwitness.audio.units import FRAMES_PER_STEP, HOP
-from earwitness.models.classes import NAMES, OUTPUTS
+from earwitness.audio.units import FRAMES_PER_STEP
+from earwitness.models.classes import DETECTED, NAMES, TRAITS
 from earwitness.models.frames import WIDTH
 
 SUMMARY = 3 * WIDTH
-EMBEDDING = 384
+HIDDEN = 384
 FOLLOWED = 40  # steps; the follower hears a shorter stem repeated to this length
 
 
@@ -20,7 +20,7 @@ def by_step(frames: Tensor) -> Tensor:
 class Detector(nn.Module):
     """Step means of the features (batch, step, WIDTH) to logits (batch, step, output)."""
 
-    def __init__(self, outputs: int = len(OUTPUTS)) -> None:
+    def __init__(self, outputs: int = len(DETECTED)) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.Linear(WIDTH, 384), nn.LayerNorm(384), nn.GELU())
         self.context = nn.GRU(384, 192, batch_first=True, bidirectional=True)
@@ -45,29 +45,29 @@ class Follower(Detector):
         return (logits[..., :-1] * logits[..., -1:].softmax(dim=1)).sum(dim=1)
 
 
-class Namer(nn.Module):
-    """Says what a stem holds, from the summary of its features. Its hidden layer is the sound's embedding."""
+class Portrayer(nn.Linear):
+    """Step means of the features to logits for TRAITS. Only their mean over a stretch counts."""
 
-    prototypes: Tensor
+    def __init__(self) -> None:
+        super().__init__(WIDTH, len(TRAITS))
+
+
+class Namer(nn.Module):
+    """Says what a stem holds, from the summary of its features."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(SUMMARY, EMBEDDING), nn.LayerNorm(EMBEDDING), nn.GELU())
-        self.classify = nn.Sequential(nn.Dropout(0.2), nn.Linear(EMBEDDING, len(NAMES)))
-        self.prototypes = nn.Buffer(torch.zeros(len(NAMES), EMBEDDING))  # each name's mean embedding
+        self.embed = nn.Sequential(nn.Linear(SUMMARY, HIDDEN), nn.LayerNorm(HIDDEN), nn.GELU())
+        self.classify = nn.Sequential(nn.Dropout(0.2), nn.Linear(HIDDEN, len(NAMES)))
 
     def forward(self, summaries: Tensor) -> Tensor:
         logits: Tensor = self.classify(self.embed(summaries))
         return logits
 
 
-def summarise(frames: Tensor, wave: Tensor) -> Tensor:
-    """A stem's features (frame, WIDTH) to (SUMMARY,): their mean where it is loud, spread and peaks."""
-    weights = wave.unflatten(0, (-1, HOP)).std(dim=1) + 1e-12
-    return torch.cat(
-        [
-            (weights[:, None] * frames).sum(dim=0) / weights.sum(),
-            2 * frames.std(dim=0) - 1.5,
-            frames.amax(dim=0) / 2 - 1,
-        ]
-    )
+def summarise(frames: Tensor, loudness: Tensor) -> Tensor:
+    """Features (..., frame, WIDTH) to (..., SUMMARY): their mean where it is loud, spread and peaks."""
+    weights = loudness[..., None] + 1e-12
+    mean = (weights * frames).sum(dim=-2) / weights.sum(dim=-2)
+    spread = (frames - frames.mean(dim=-2, keepdim=True)).square().mean(dim=-2).sqrt()
+    return torch.cat([mean, 2 * spread - 1.5, frames.amax(dim=-2) / 2 - 1], dim=-1)

@@ -6,9 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from earwitness.audio.units import BINS, FRAMES_PER_STEP
+from earwitness.models.classes import NAMES
 from earwitness.models.frames import WIDTH
 
 GUIDE = 192  # channels beside the spectrogram
+CUE = 384  # numbers that say what a sound is like
 LOCAL = 8  # channels of the convolutions over neighbouring bins
 ASIDE = 0.03  # a source's claim outside its events, against 1 inside
 
@@ -100,3 +102,14 @@ class Extractor(nn.Module):
         guide = heard * (1 + scale) + shift + 4 * self.times(times)
         logits: Tensor = self.masker(magnitude, guide, (layer * share).logit(1e-3)[:, None])
         return logits[:, 0]
+
+
+class SoundExtractor(Extractor):
+    """Is told a sound's place in NAMES. One past the last asks for whatever sounds at its times."""
+
+    def __init__(self) -> None:
+        super().__init__(CUE)
+        self.cues = nn.Embedding.from_pretrained(torch.zeros(len(NAMES) + 1, CUE), freeze=False)
+
+    def forward(self, magnitude: Tensor, layer: Tensor, times: Tensor, name: Tensor) -> Tensor:
+        return super().forward(magnitude, layer, times, self.cues(name.long()))

@@ -36,28 +36,41 @@ class Word:
     time: float  # of its middle, in seconds
 
 
+@dataclass(frozen=True)
+class Dictation:
+    words: list[Word]
+    language: str  # Whisper's code, such as "en"
+    odds: float  # of that language
+
+
 class Transcriber:
     """Sends English to the checkpoint for it, if there is one, and all else to the multilingual one."""
 
     def __init__(self, whisper: Path, english: Path | None = None) -> None:
         self.multilingual, self.english = Whisper(whisper), english and Whisper(english)
 
-    def words(self, wave: Floats, languages: Counter[str]) -> list[Word]:
+    def hear(self, wave: Floats, languages: Counter[str]) -> Dictation:
         """Up to CHUNK samples, in whole steps. `languages` gathers the evidence of a recording's chunks."""
         if self.english:
             sample = np.concatenate([part[: GLIMPSE // 2] for part in np.array_split(wave, 2)])
             odds = self.multilingual.languages(self.multilingual.encode(sample, GLIMPSE))
             if odds[ENGLISH] > SURE_OF_LANGUAGE:
                 languages[ENGLISH] += len(wave)
-                return self.english.words(self.english.encode(wave), wave, None)
+                return Dictation(
+                    self.english.words(self.english.encode(wave), wave, None), "en", odds[ENGLISH]
+                )
         encoded = self.multilingual.encode(wave)
+        if not self.multilingual.model.is_multilingual:
+            return Dictation(self.multilingual.words(encoded, wave, None), "en", 0)
         odds = self.multilingual.languages(encoded)
         languages.update({language: share * len(wave) for language, share in odds.items()})
         sure = max(odds.values()) > SURE_OF_LANGUAGE
         language = max(odds, key=odds.__getitem__ if sure else languages.__getitem__)
         if self.english and language == ENGLISH:
-            return self.english.words(self.english.encode(wave), wave, None)
-        return self.multilingual.words(encoded, wave, language)
+            words = self.english.words(self.english.encode(wave), wave, None)
+        else:
+            words = self.multilingual.words(encoded, wave, language)
+        return Dictation(words, language.strip("<|>"), odds[language])
 
 
 class Whisper:
@@ -68,7 +81,7 @@ class Whisper:
         )
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.marks = {token.content: id for id, token in self.tokenizer.get_added_tokens_decoder().items()}
-        self.log_mel = LogMel()
+        self.log_mel = LogMel(self.model.n_mels)
 
     def encode(self, wave: Floats, length: int = CHUNK) -> ctranslate2.StorageView:
         whole = np.pad(wave, (0, -len(wave) % STEP))

@@ -15,7 +15,8 @@ def select(scene: Scene, words: str, ontology: Ontology) -> list[str]:
     names, terms = scene.names(), {}
     for source in scene.sources:
         known = [source.id, source.kind, names[source.id], *["unknown"] * source.unknown]
-        known += ontology.terms(source.concept) if source.concept else []
+        lineage = ontology.lineage(source.concept.label) if source.concept else []
+        known += [term for label in lineage for term in ontology.synonyms(label)]
         terms[source.id] = [
             key for term in map(_key, known) for key in (term, term - {"sound"}, term | {"sound"})
         ]
@@ -28,6 +29,21 @@ def select(scene: Scene, words: str, ontology: Ontology) -> list[str]:
             raise NotHeardError(f"'{item.strip()}' is not heard. What is heard: {heard}")
         chosen.update(found)
     return [id for id in names if id in chosen]
+
+
+def concepts_called(words: str, ontology: Ontology) -> list[str]:
+    """The labels of those that go by these words. One whose first name it is comes first."""
+    wanted, found = _key(words) - {"sound"}, []
+    for label in ontology.nodes:
+        keys = [_key(re.sub(r"\(.*", "", term)) - {"sound"} for term in ontology.synonyms(label)]
+        if wanted and (wanted in keys or wanted == _key(label)):
+            found.append(("(" in label, wanted != keys[0], label))
+    return [label for *_, label in sorted(found)]
+
+
+def words_in(text: str) -> list[str]:
+    words = re.findall(r"[\w-]+", re.sub(r"(?<=\w) pitched", "-pitched", text.casefold()))
+    return [word for word in words if word not in FILLERS | {"and", "something", "sound", "sounds"}]
 
 
 def _key(term: str) -> frozenset[str]:

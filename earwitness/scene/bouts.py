@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from earwitness.audio.tracks import Track
 from earwitness.audio.units import BINS, FRAMES_PER_STEP, Floats, Span
 
 LONGEST = 64  # steps in a bout
+GUESSES = 8  # names kept for a bout
 LEEWAY = 0.1  # in the odds, for a second try, which takes in more of the audio than the first
 
 
@@ -45,7 +46,7 @@ class Lead:
     """Where to pull a sound out, and what to listen for."""
 
     spans: tuple[Span, ...]
-    cue: str | None  # a name. Without one, the sound of the first former bout, or whatever is there
+    cue: str | None  # a name. Without one, whatever is there
     former: tuple[str, ...] = ()  # the bouts that this is a second try at
 
     @property
@@ -70,6 +71,18 @@ class Heard:
     bout: Bout
     odds: dict[str, float]  # of the likeliest names, the likeliest first
     embedding: Floats = field(compare=False)
+    tags: dict[str, float] = field(default_factory=dict)  # a tagger's clear scores
+
+    def with_odds(self, odds: Mapping[str, float]) -> Self:
+        """Keeps the likeliest few."""
+        return replace(self, odds=dict(sorted(odds.items(), key=lambda pair: -pair[1])[:GUESSES]))
+
+    def giving_way(self, shares: Mapping[str, float]) -> Self:
+        """These names take their shares of the odds, and the former guesses have the rest."""
+        rest = max(0, 1 - sum(shares.values()))
+        return self.with_odds(
+            {n: rest * self.odds.get(n, 0) + shares.get(n, 0) for n in {**self.odds, **shares}}
+        )
 
     @property
     def name(self) -> str:

@@ -6,14 +6,14 @@ from typing import ClassVar, Literal
 from earwitness.audio.tracks import Hearing, Track
 from earwitness.audio.units import Facts, Span
 from earwitness.scene.bouts import Bout, Expectation, Heard, Lead, Patch
-from earwitness.scene.nodes import Concept, Levels, Relation, Source
+from earwitness.scene.nodes import Answer, Concept, Estimate, Estimates, Levels, Relation, Source
 
 
 @dataclass(frozen=True)
 class Edit:
     agent: ClassVar[str]
     target: str
-    model: str | None = field(default=None, kw_only=True)
+    models: dict[str, str] = field(default_factory=dict, kw_only=True)  # by slot, those that made it
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class Measurement(SourceEdit):
     agent = "decomposition"
     attributes: Facts
     levels: Levels
+    event_levels: dict[str, float] = field(default_factory=dict)  # LAeq, by event id
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,6 @@ class Verdicts(Edit):
 class Naming(SourceEdit):
     agent = "understanding"
     label: str | None  # None when no name fits
-    confidence: float
     guesses: dict[str, float] = field(default_factory=dict)  # the odds of the names that come nearest
 
 
@@ -97,6 +97,21 @@ class Naming(SourceEdit):
 class Transcript(SourceEdit):
     agent = "understanding"
     texts: dict[str, str]  # by event id
+    language: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Portrayal(SourceEdit):
+    agent = "understanding"
+    traits: Estimates = field(default_factory=dict)
+    states: Estimates = field(default_factory=dict)
+    event_states: dict[str, Estimates] = field(default_factory=dict)  # by event id
+
+
+@dataclass(frozen=True)
+class Matching(SourceEdit):
+    agent = "understanding"
+    fits: dict[str, float]  # by the words that are listened for
 
 
 @dataclass(frozen=True)
@@ -110,6 +125,14 @@ class Grounding(SourceEdit):
     agent = "ontology"
     concept: Concept
     unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Answering(Edit):
+    """Sources that are in no answer leave the scene."""
+
+    agent = "ontology"
+    answers: list[Answer]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The scene graph that the agents share. They read it; the loop applies their edits."""
 
 from collections import Counter
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from earwitness.audio.tracks import Hearing, Track
 from earwitness.scene import edits
 from earwitness.scene.bouts import Bout, Heard, Lead, Patch
 from earwitness.scene.edits import Edit, SourceEdit
-from earwitness.scene.nodes import KINDS, Recording, Relation, Source, TraceEntry
+from earwitness.scene.nodes import KINDS, Answer, Kind, Recording, Relation, Source, TraceEntry
 from earwitness.scene.options import Options, Progress, ignore_progress
 from earwitness.scene.scene import Scene
 from earwitness.scene.stems import Stems
@@ -29,7 +30,9 @@ class SceneGraph:
         audio: Track,
         options: Options,
         progress: Progress = ignore_progress,
+        kinds: Collection[Kind] = KINDS,
     ) -> None:
+        self.kinds = kinds  # of source, that are looked for
         self.recording, self.audio, self.options, self.progress = recording, audio, options, progress
         self.original = Original(file)
         self.round = 0
@@ -41,6 +44,8 @@ class SceneGraph:
         self.cues: dict[str, str] = {}
         self.versions: Counter[str] = Counter()
         self.description = ""
+        self.answers: list[Answer] = []
+        self.models: dict[str, str] = {}  # by slot, those that have run
         self.trace: list[TraceEntry] = []
         self._graph = nx.MultiDiGraph()
         self._results: dict[tuple[type[Edit], str], Edit] = {}
@@ -81,20 +86,22 @@ class SceneGraph:
             return False
         self._change(edit)
         self._results[type(edit), edit.target] = edit
-        name = type(edit).__name__.lower()
+        self.models |= edit.models
+        name, model = type(edit).__name__.lower(), ", ".join(edit.models.values()) or None
         self.trace.append(
-            TraceEntry(round=self.round, agent=agent, edit=name, target=edit.target, model=edit.model)
+            TraceEntry(round=self.round, agent=agent, edit=name, target=edit.target, model=model)
         )
         return True
 
-    def snapshot(self, models: dict[str, str]) -> Scene:
+    def snapshot(self, model_set: str) -> Scene:
         return Scene(
             recording=self.recording,
             description=self.description,
             sources=self.sources,
             relations=self.relations,
+            answers=self.answers,
             depth=self.options.depth,
-            models=models,
+            models={"set": model_set} | self.models,
             trace=self.trace,
         )
 
@@ -121,14 +128,17 @@ class SceneGraph:
                 self._update(edit.target, attributes=edit.attributes, levels=edit.levels)
             case edits.Metering():
                 self.recording = self.recording.model_copy(update={"levels": edit.levels})
-            case edits.Naming():
-                self._update(edit.target, confidence=edit.confidence)
             case edits.Grounding():
                 self._update(edit.target, concept=edit.concept, unknown=edit.unknown)
             case edits.Transcript():
-                events = self._graph.nodes[edit.target]["source"].events
-                events = [event.model_copy(update={"text": edit.texts.get(event.id)}) for event in events]
-                self._update(edit.target, events=events)
+                self._update_events(edit.target, "text", edit.texts)
+            case edits.Portrayal():
+                self._update(edit.target, traits=edit.traits, states=edit.states)
+                self._update_events(edit.target, "states", edit.event_states)
+            case edits.Answering():
+                self.answers, kept = edit.answers, {id for answer in edit.answers for id in answer.sources}
+                self._graph.remove_nodes_from(set(self._graph) - kept)
+                self.patches = {id: own for id, own in self.patches.items() if id in kept}
             case edits.Relating():
                 if strangers := {id for r in edit.relations for id in (r.subject, r.object)} - set(
                     self._graph
@@ -143,3 +153,8 @@ class SceneGraph:
     def _update(self, source_id: str, **fields: object) -> None:
         node = self._graph.nodes[source_id]
         node["source"] = node["source"].model_copy(update=fields)
+
+    def _update_events(self, source_id: str, name: str, values: Mapping[str, object]) -> None:
+        events = self._graph.nodes[source_id]["source"].events
+        updated = [e.model_copy(update={name: values[e.id]}) if e.id in values else e for e in events]
+        self._update(source_id, events=updated)

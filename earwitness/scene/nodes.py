@@ -48,6 +48,22 @@ class Concept(Node):
         return self.label.split(",")[0]
 
 
+class Estimate(Node):
+    """A trait or a state. One that is not likelier than not is left out."""
+
+    value: int | float | str
+    confidence: Confidence
+
+
+Estimates = dict[str, Estimate | list[Estimate]]  # by name. A list holds all that apply, such as instruments
+
+
+def listed(estimates: Estimates) -> list[tuple[str, Estimate]]:
+    return [
+        (name, one) for name, own in estimates.items() for one in (own if isinstance(own, list) else [own])
+    ]
+
+
 class Event(Node):
     """A stretch of time in which one source sounds."""
 
@@ -55,7 +71,7 @@ class Event(Node):
     start: float = Field(ge=0)
     end: float
     confidence: Confidence
-    states: Facts = {}
+    states: Estimates = {}
     text: str | None = None
 
     @model_validator(mode="after")
@@ -83,8 +99,8 @@ class Source(Node):
     stem: str | None = None
     levels: Levels | None = None
     attributes: Facts = {}
-    traits: Facts = {}
-    states: Facts = {}
+    traits: Estimates = {}
+    states: Estimates = {}
 
     @property
     def name(self) -> str:
@@ -101,6 +117,13 @@ class Relation(Node):
     subject: str
     predicate: Literal["after", "during", "overlaps", "alternates_with"]
     object: str
+
+
+class Answer(Node):
+    """What was found of something that the user listens for."""
+
+    words: str
+    sources: dict[str, Confidence]  # by id, how well each fits. Empty if it is not heard
 
 
 class TraceEntry(Node):

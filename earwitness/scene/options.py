@@ -11,7 +11,7 @@ ROUNDS = 3
 MOST_ROUNDS = 10
 MOST_SPEAKERS = 100
 Depth = Literal["events", "scene"]
-ModelSet = Literal["auto", "compact"]
+ModelSet = Literal["auto", "full", "compact"]
 Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
 
 
@@ -22,6 +22,7 @@ class Options(Node):
     calibration: float | None = Field(None, ge=0, le=250)  # the dB SPL that a signal at 0 dBFS stands for
     rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)  # those in which the recording may be split further
     priors: bool = True
+    listen_for: tuple[str, ...] = ()  # words; with any, the scene holds only the sources that fit them
 
 
 def ignore_progress(stage: str, done: float) -> None:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from earwitness.scene.nodes import Event, Kind, Node, Recording, Relation, Source, TraceEntry
+from earwitness.scene.nodes import Answer, Event, Kind, Node, Recording, Relation, Source, TraceEntry
 from earwitness.scene.options import Depth
 
 
@@ -17,6 +17,7 @@ class Scene(Node):
     residue: str | None = None  # the path of what the sources' stems leave
     sources: list[Source]
     relations: list[Relation]
+    answers: list[Answer] = Field(default_factory=list)
     depth: Depth
     models: dict[str, str]  # by slot
     trace: list[TraceEntry]

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from earwitness.audio.spans import Timetable, clip, widen
+from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import BINS, FRAMES_PER_STEP, Floats, Span
 from earwitness.scene.bouts import Patch
 from earwitness.scene.nodes import KINDS, Kind, Source
 
 MARGIN = 2  # steps kept around each event, for its attack and decay
+LEFT_IN = 0.4  # of the other layers; chosen on the validation scenes, for word error
 SOUNDING = 100  # a source's claim during an event, against 1 in the margins, which so give way
 
 
@@ -19,6 +21,15 @@ def layer_masks(layers: Track, span: Span) -> dict[Kind, Floats]:
     """Masks (frame, bin) that add up to one."""
     speech, music = layers.read(*span).reshape(-1, 2, BINS).transpose(1, 0, 2)
     return dict(zip(KINDS, (speech, music, (1 - speech - music).clip(0)), strict=True))
+
+
+def layer_for_ear(audio: Track, layers: Track, kind: Kind, span: Span) -> Floats:
+    """A layer's wave for a network that was trained on whole recordings, and so minds a mask's artefacts."""
+    return masked(audio, span, softened(layer_masks(layers, span)[kind]))
+
+
+def softened(mask: Floats) -> Floats:
+    return LEFT_IN + (1 - LEFT_IN) * mask
 
 
 class Stems:

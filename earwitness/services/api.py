@@ -1,21 +1,26 @@
-"""`earwitness.analyze` and `earwitness.extract`. Importing this loads no model library."""
+"""The functions that `earwitness` exports. Importing this loads no model library."""
 
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from earwitness.errors import EarwitnessError
+from earwitness.library.folder import Library
+from earwitness.library.lessons import Lesson, Lessons
 from earwitness.scene.options import ROUNDS, Depth, ModelSet, Options
 from earwitness.scene.scene import Scene
 from earwitness.services.destination import Destination, check_new, parse_formats
+from earwitness.services.words import parse_words
+
+AnyPath = str | os.PathLike[str]
 
 
 def analyze(
-    path: str | os.PathLike[str],
+    path: AnyPath,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: AnyPath | None = None,
     stems: bool = False,
     formats: str | Iterable[str] = (),
     depth: Depth = "scene",
@@ -25,6 +30,8 @@ def analyze(
     calibration: float | None = None,
     rounds: int = ROUNDS,
     priors: bool = True,
+    listen_for: str | Iterable[str] | None = None,
+    library: AnyPath | None = None,
 ) -> Scene:
     """Analyse one recording. The models load on the first call, and stay loaded.
 
@@ -39,37 +46,68 @@ def analyze(
         calibration=calibration,
         rounds=rounds,
         priors=priors,
+        listen_for=parse_words(listen_for),
     )
     recording, wanted = Path(path), parse_formats(formats)
-    check_request(options, stems, models)
+    model_set = check_request(options, stems, models)
     if out is None and (stems or wanted):
         raise EarwitnessError("stems and formats need `out`, the folder to write them to")
     from earwitness.services.local import runtime
 
     destination = None if out is None else Destination(Path(out), recording.stem, stems, wanted)
-    return runtime().analyze(recording, options, destination)
+    return runtime(options, model_set, Library.at(library)).analyze(recording, destination)
 
 
 def extract(
-    path: str | os.PathLike[str],
+    path: AnyPath,
     words: str,
     *,
     remove: bool = False,
-    out: str | os.PathLike[str] | None = None,
+    out: AnyPath | None = None,
     speakers: int | None = None,
     models: ModelSet | None = None,
+    library: AnyPath | None = None,
 ) -> Path:
     """Write the sources that `words` name, as in "dog" or "speaker 2, music", or all but those.
 
     Returns the new WAV or FLAC file. Raises NotHeardError, which lists what is heard, if one is not there.
     """
     options = Options(transcript=False, speakers=speakers)
-    check_request(options, True, models)
+    model_set = check_request(options, True, models)
     target = extract_target(Path(path), words, remove, None if out is None else Path(out))
     from earwitness.services.local import runtime
 
-    runtime().extract(Path(path), words, remove, target, options)
+    runtime(options, model_set, Library.at(library)).extract(Path(path), words, remove, target)
     return target
+
+
+def teach(
+    label: str,
+    examples: AnyPath | Iterable[AnyPath],
+    *,
+    parent: str | None = None,
+    library: AnyPath | None = None,
+) -> Lesson:
+    """Teach a sound from files, folders or spans such as "yard.wav@1:02-1:05". Examples add up."""
+    from earwitness.ontology.concepts import shipped_ontology
+    from earwitness.services import teaching
+
+    opened, files = Library.at(library), [examples] if isinstance(examples, str | os.PathLike) else examples
+    lesson = teaching.teach(label, files, parent, opened, shipped_ontology())
+    from earwitness.services.local import models_of, study
+
+    study((lesson,), opened, models_of("compact"))  # now, rather than in the next analysis
+    return lesson
+
+
+def taught(*, library: AnyPath | None = None) -> tuple[Lesson, ...]:
+    """The sounds that the library has been taught."""
+    return Lessons(Library.at(library)).all()
+
+
+def forget(label: str, *, library: AnyPath | None = None) -> None:
+    """Delete a taught sound, with the library's copies of its examples."""
+    Lessons(Library.at(library)).forget(label)
 
 
 def extract_target(recording: Path, words: str, remove: bool, out: Path | None) -> Path:
@@ -84,12 +122,15 @@ def extract_target(recording: Path, words: str, remove: bool, out: Path | None) 
     return target
 
 
-def check_request(options: Options, stems: bool, models: str | None) -> None:
-    """Refuses what cannot be done, before any model loads."""
+def check_request(options: Options, stems: bool, models: str | None) -> ModelSet:
+    """Refuses what cannot be done, before any model loads. Returns the set that is asked for."""
     if stems and options.depth == "events":
         raise EarwitnessError("depth 'events' separates nothing: stems need depth 'scene'")
     if options.speakers and options.depth == "events":
         raise EarwitnessError("depth 'events' tells no speakers apart: their number needs depth 'scene'")
     models = models or os.environ.get("EARWITNESS_MODELS") or "auto"
     if models not in get_args(ModelSet):
-        raise EarwitnessError(f"this version has no model set called '{models}': use 'compact' or 'auto'")
+        raise EarwitnessError(
+            f"this version has no model set called '{models}': use 'auto', 'full' or 'compact'"
+        )
+    return cast(ModelSet, models)

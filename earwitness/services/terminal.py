@@ -7,11 +7,20 @@ from rich.progress import Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from earwitness.scene.nodes import Source
+from earwitness.scene.nodes import Source, listed
 from earwitness.scene.scene import Scene
 
 COLOURS = {"speech": "cyan", "music": "magenta", "sound": "green"}
 TRANSCRIPT_LINES = 12
+PHRASES = {
+    **dict.fromkeys(("instruments", "vocals", "genre", "mood", "action"), "{}"),
+    **dict.fromkeys(("voice_type", "emotion", "size"), "sounds {}"),
+    "language": "language {}",
+    "words_per_minute": "about {} words a minute",
+    "tempo": "about {} BPM",
+    "key": "probably in {}",
+    "material": "sounds like {}",
+}
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -33,7 +42,7 @@ class Bars(Progress):
         hidden = not console.is_terminal
         super().__init__(*columns, console=console, transient=True, disable=hidden, redirect_stdout=False)
         self.batch = self.add_task("Recordings", total=recordings, visible=recordings > 1)
-        self.stage = self.add_task("Loading models (the first run downloads 580 MB)", total=None)
+        self.stage = self.add_task("Loading models (the first run downloads up to 2.3 GB)", total=None)
 
     def show(self, stage: str, share: float) -> None:
         if stage != self.tasks[self.stage].description:
@@ -59,7 +68,7 @@ class Lane:
 
 def render(scene: Scene, title: str) -> RenderableType:
     parts: list[RenderableType] = [plain(title, "bold"), plain(scene.description), ""]
-    for table in (_timeline(scene), _transcript(scene)):
+    for table in (_timeline(scene), _portraits(scene), _transcript(scene)):
         parts += [table, ""] if table.row_count else []
     return Group(*parts)
 
@@ -78,6 +87,16 @@ def _timeline(scene: Scene) -> Table:
         axis.add_column(justify="right")
         axis.add_row(clock(0), clock(scene.recording.duration), style="dim")
         table.add_row("", "", axis)
+    return table
+
+
+def _portraits(scene: Scene) -> Table:
+    table, names = Table.grid(padding=(0, 2)), scene.names()
+    table.add_column(max_width=24, no_wrap=True)
+    for source in scene.sources:
+        found = [(name, one.value) for name, one in listed(source.traits | source.states) if name in PHRASES]
+        if phrases := [PHRASES[name].format(str(value).split(",")[0]) for name, value in found]:
+            table.add_row(plain(names[source.id].split(",")[0]), plain(", ".join(phrases), "dim"))
     return table
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 from scipy import fft, signal
+from scipy.ndimage import uniform_filter1d
 
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.encoding import write_audio
@@ -28,8 +29,8 @@ def colour(wave: Floats, rng: Generator, depth_db: float) -> Floats:
     gain = 10 ** (np.interp(np.log(hertz), knots, rng.normal(0, depth_db, len(knots))) / 20)
     if rng.random() < 0.2:
         gain /= np.sqrt(1 + (rng.uniform(60, 350) / hertz) ** 4)
-    if rng.random() < 0.15:
-        gain /= np.sqrt(1 + (hertz / rng.uniform(3200, 7500)) ** rng.choice([8, 64]))
+    if rng.random() < 0.2:
+        gain /= np.sqrt(1 + (hertz / rng.uniform(2800, 7500)) ** rng.choice([8, 64]))
     coloured: Floats = fft.irfft(fft.rfft(wave, size) * gain.astype(np.float32), size)[: len(wave)]
     return coloured
 
@@ -46,6 +47,28 @@ def reverberate(wave: Floats, rng: Generator) -> Floats:
     response[0] = 1
     wet: Floats = signal.fftconvolve(wave, response.astype(np.float32))[: len(wave)]
     return wet
+
+
+def squash(wave: Floats, rng: Generator) -> Floats:
+    """An overdriven input, or a recorder's automatic gain."""
+    wave = wave / (np.abs(wave).max() + 1e-9)
+    if rng.random() < 0.4:
+        return np.asarray(np.tanh(wave * np.float32(rng.uniform(1.5, 8))))
+    envelope = uniform_filter1d(np.abs(wave), int(rng.uniform(0.03, 0.3) * RATE)) + 0.003
+    squashed: Floats = wave * envelope ** np.float32(-rng.uniform(0.15, 0.55))
+    return squashed
+
+
+def stretch(wave: Floats, rng: Generator) -> Floats:
+    """Longer or shorter at one pitch, by overlapping grains of 64 ms that are each slid into phase."""
+    grain, slide, ratio = 1024, 128, np.exp(rng.uniform(-0.4, 0.4))
+    padded, window = np.pad(wave, (slide, 3 * grain)), signal.get_window("hann", grain).astype(np.float32)
+    result, last = np.zeros(int(len(wave) * ratio) + 2 * grain, np.float32), slide - grain // 2
+    for at in range(0, int(len(wave) * ratio), grain // 2):
+        follows, near = padded[last + grain // 2 :][: grain // 2], int(at / ratio)
+        last = near + int(np.correlate(padded[near : near + 2 * slide + grain // 2], follows).argmax())
+        result[at : at + grain] += window * padded[last : last + grain]
+    return result[: int(len(wave) * ratio)]
 
 
 def recode(wave: Floats, rng: Generator) -> Floats:

@@ -9,7 +9,6 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from earwitness.audio.units import FRAMES_PER_STEP
 from earwitness.models.frames import LIMIT, level, level_gain
 from earwitness.models.hardware import reduced_precision
 from earwitness.training.mixtures import Mixer
@@ -31,11 +30,8 @@ def write_shard(folder: Path, index: int, mixer: Mixer, encode: Callable[[Tensor
         features = torch.cat([encode(batch) for batch in level(waves).split(1)]).float() / FEATURE_UNIT
     tensors = {
         "frames": features.round().to(torch.int8),
-        "steps": features.unflatten(1, (-1, FRAMES_PER_STEP)).mean(dim=2).round().to(torch.int8),
         "tracks": (tracks * level_gain(waves)[:, None] / SAMPLE_UNIT).round().clamp(-32767, 32767).short(),
-        "events": torch.from_numpy(np.stack([mixture.events for mixture in mixtures])),
         "speakers": torch.from_numpy(np.stack([mixture.speakers for mixture in mixtures])),
-        "sounds": torch.from_numpy(np.stack([mixture.sounds for mixture in mixtures])),
     }
     save_shard(tensors, path)
 
@@ -70,7 +66,9 @@ def batches(folder: Path, names: Sequence[str], size: int, seed: int = 0) -> Ite
 def shards(folder: Path) -> list[Path]:
     paths = sorted(folder.glob("*.safetensors"))
     if not paths:
-        raise FileNotFoundError(f"no mixtures in {folder}: run recipes/frames.py first")
+        raise FileNotFoundError(
+            f"nothing is cached in {folder}: see docs/training.md for the order of the recipes"
+        )
     return paths
 
 

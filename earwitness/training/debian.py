@@ -12,6 +12,10 @@ def unpack(package: str, folder: Path) -> Path:
         subprocess.run(
             ["dpkg-deb", "-x", next(folder.glob(f"{package}_*.deb")), folder / package], check=True
         )
-    for archive in list((folder / package).rglob("*.pk3")):
-        zipfile.ZipFile(archive).extractall(archive.parent)
+        for pattern in ("*.pk3", "public.zip"):  # where some games keep their sounds
+            for path in list((folder / package).rglob(pattern)):
+                with zipfile.ZipFile(path) as archive:
+                    archive.extractall(
+                        path.parent, [n for n in archive.namelist() if n.endswith((".ogg", ".wav"))]
+                    )
     return folder / package

@@ -73,8 +73,8 @@ def train_masks(
     return train(network, lambda *arguments: errors(*arguments).loss(), batches, validate, plan, checkpoint)
 
 
-def new_extractor(embedding: int) -> nn.Module:
+def from_separator(extractor: Extractor) -> Extractor:
     """It starts with what the shipped separator knows of spectrograms."""
-    extractor, known = Extractor(embedding), load_shipped(Separator(), "separator").masker.temporal
+    known = load_shipped(Separator(), "separator").masker.temporal
     extractor.masker.temporal.bottleneck, extractor.masker.temporal.TCN = known.bottleneck, known.TCN
     return extractor

@@ -1,18 +1,40 @@
 """Mix clips into windows whose layers, events and speakers are known."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from earwitness.audio.levels import decibels, step_power
 from earwitness.audio.spans import flags_of, spans_of
 from earwitness.audio.units import RATE, STEP, Flags, Floats, Ints
-from earwitness.models.classes import ANY_SOUND, MUSIC, OUTPUTS, OVERLAP, SOUNDS, SPEECH
+from earwitness.models.classes import (
+    ANY_SOUND,
+    EMOTIONS,
+    INSTRUMENTS,
+    MUSIC,
+    OUTPUTS,
+    OVERLAP,
+    SINGING,
+    SOUNDS,
+    SPEECH,
+    VOICE_TYPES,
+    columns,
+)
 from earwitness.models.frames import WINDOW
-from earwitness.training.augmentation import change_speed, colour, hum, noise, recode, reverberate
+from earwitness.training.augmentation import (
+    change_speed,
+    colour,
+    hum,
+    noise,
+    recode,
+    reverberate,
+    squash,
+    stretch,
+)
 from earwitness.training.clips import UNNAMED, Clip
 
 STEPS = WINDOW // STEP
@@ -20,7 +42,10 @@ VOICE_SPEEDS = (1.0, 0.9, 1.1)  # each makes a new speaker of an old one
 NOBODY = -1
 MOST_SOUNDS = 3
 SPEECH_TRACK, MUSIC_TRACK, NOISE_TRACK, FIRST_SOUND = range(4)
-RECODED = 0.08  # the odds for each source
+RECODED, SQUASHED = 0.06, 0.15  # the odds for each source
+CALLED_NEUTRAL = 0.15  # the odds for read speech, which would otherwise drown the acted emotions
+SUNG_OVER = 0.15  # the odds that singing is added to music
+WELL_KNOWN = 20  # recordings; a sound that has fewer is drawn less often
 
 
 @dataclass(frozen=True)
@@ -30,11 +55,11 @@ class Style:
     speech: float = 0.7
     music: float = 0.55
     sounds: tuple[float, ...] = (0.07, 0.3, 0.43, 0.2)  # of none, one, two and three
-    unnamed: float = 0.12  # for a sound
+    unnamed: float = 0.08  # for a sound
     looped: float = 0.2  # for a steady sound
     hum: float = 0
     sung_weight: float = 5  # of the songs with vocals, against other music
-    speed_spread: float = 0.11  # of a sound's log speed
+    speed_spread: float = 0.13  # of a sound's log speed
 
 
 # Without these, whatever lasts a whole window is mostly music, and singing is rare.
@@ -48,6 +73,9 @@ BUSY = Style()
 class Mixture:
     tracks: Floats = field(default_factory=lambda: np.zeros((FIRST_SOUND + MOST_SOUNDS, WINDOW), np.float32))
     events: Flags = field(default_factory=lambda: np.zeros((STEPS, len(OUTPUTS)), bool))
+    known: Flags = field(
+        default_factory=lambda: np.ones((STEPS, len(OUTPUTS)), bool)
+    )  # which events are sure
     speakers: Ints = field(default_factory=lambda: np.full(STEPS, NOBODY))  # who talks alone in each step
     # For each sound's track and step, its detector output while it sounds.
     sounds: Ints = field(default_factory=lambda: np.full((MOST_SOUNDS, STEPS), NOBODY))
@@ -61,6 +89,12 @@ class Mixture:
 
     def mark(self, output: str, steps: Flags) -> None:
         self.events[:, OUTPUTS.index(output)] |= steps
+
+    def choose(self, outputs: Collection[str], marks: Collection[str], steps: Flags) -> None:
+        """Mark those of the outputs that are among the marks. If none is, all are unknown."""
+        self.known[np.flatnonzero(steps)[:, None], columns(outputs)] = not set(outputs).isdisjoint(marks)
+        for output in set(outputs) & set(marks):
+            self.mark(output, steps)
 
 
 def activity(wave: Floats, range_db: float, bridge: int) -> Flags:
@@ -96,24 +130,33 @@ class Mixer:
         concepts = {label: concept for concept, labels in SOUNDS.items() for label in labels}
         concepts[UNNAMED] = ANY_SOUND
         self.songs = [clip for clip in clips if clip.kind == "music"]
-        self.sounds: dict[str, list[Clip]] = defaultdict(list)
-        voices = defaultdict(list)
+        self.singing = [clip for clip in clips if clip.kind == "singing"]
+        voices, sounds = defaultdict(list), defaultdict(list)
         for clip in clips:
             if clip.kind == "speech":
                 voices[clip.group].append(clip)
             elif clip.kind == "sound":
-                self.sounds[concepts[clip.label]].append(clip)
-        self.unnamed = self.sounds.pop(ANY_SOUND, [])
+                sounds[concepts[clip.label]].append(clip)
+        self.sounds = {concept: (own, _shares_by_group(own)) for concept, own in sounds.items()}
+        self.named = [concept for concept in sounds if concept != ANY_SOUND]
+        weights = np.sqrt(
+            [min(WELL_KNOWN, len({clip.group for clip in sounds[name]})) for name in self.named]
+        )
+        self.sound_shares = weights / weights.sum()
         self.voices = list(voices.values())
         weights = np.sqrt([sum(clip.seconds for clip in clips) for clips in self.voices])
         self.voice_shares = weights / weights.sum()
         weights = np.array(
-            [c.seconds * (style.sung_weight if c.corpus == "music" else 1) for c in self.songs]
+            [
+                c.seconds * (style.sung_weight if c.corpus == "music" else 2 if c.marks else 1)
+                for c in self.songs
+            ]
         )
         self.song_shares = weights / weights.sum()
 
     def mix(self, seed: int) -> Mixture:
         rng, mixture = np.random.default_rng(seed), Mixture()
+        mixture.known[:, columns((*VOICE_TYPES, *EMOTIONS))] = False  # until someone talks
         if rng.random() < self.style.speech:
             self._converse(mixture, rng)
         if rng.random() < self.style.music:
@@ -142,27 +185,50 @@ class Mixer:
             wave = reverberate(wave, rng) if in_room else wave
             steps = mixture.add(SPEECH_TRACK, wave, active, at, rng.normal(0, 2.5))
             talking += steps
+            assumed = clip.marks[1:] or ["neutral"] * (rng.random() < CALLED_NEUTRAL)
+            mixture.choose(VOICE_TYPES, clip.marks, steps)
+            mixture.choose(EMOTIONS, assumed, steps)
             mixture.speakers[steps] = voice * len(VOICE_SPEEDS) + variant
             at += len(active) + int(rng.integers(-20, 0) if rng.random() < 0.3 else rng.integers(0, 22))
             if at >= STEPS:
                 break
         mixture.speakers[talking > 1] = NOBODY
+        mixture.choose((*VOICE_TYPES, *EMOTIONS), (), talking > 1)
         mixture.mark(SPEECH, talking > 0)
         mixture.mark(OVERLAP, talking > 1)
 
     def _play(self, mixture: Mixture, rng: Generator) -> None:
         clip = self.songs[rng.choice(len(self.songs), p=self.song_shares)]
-        wave = change_speed(excerpt(clip.wave, 11 * RATE, rng), rng.uniform(0.8, 1.25))
-        wave = _record(wave, rng, 5)
+        speed = (
+            rng.uniform(0.92, 1.03) if clip.marks else rng.uniform(0.8, 1.25)
+        )  # an instrument keeps its size
+        wave = _record(change_speed(excerpt(clip.wave, 11 * RATE, rng), speed), rng, 5)
         wave = reverberate(wave, rng) if rng.random() < 0.25 else wave
         at = int(rng.integers(-60, 60)) if rng.random() < 0.35 else 0
-        mixture.mark(MUSIC, mixture.add(MUSIC_TRACK, wave, activity(wave, 38, 20), at, rng.normal(-5, 4.5)))
+        level_db = rng.normal(-5, 4.5)
+        playing = mixture.add(MUSIC_TRACK, wave, activity(wave, 38, 20), at, level_db)
+        mixture.mark(MUSIC, playing)
+        mixture.choose(INSTRUMENTS, clip.marks, playing)
+        mixture.mark(SINGING, playing & (clip.corpus == "music"))
+        mixture.known[playing, OUTPUTS.index(SINGING)] = clip.label != "street_music"
+        if self.singing and playing.all() and rng.random() < SUNG_OVER:
+            wave = _record(self.singing[rng.integers(len(self.singing))].wave, rng, 5)
+            active, at = activity(wave, 32, 10), int(rng.integers(-20, 30))
+            wave = reverberate(wave, rng) if rng.random() < 0.7 else wave
+            mixture.mark(SINGING, mixture.add(MUSIC_TRACK, wave, active, at, level_db + rng.normal(0, 3)))
 
     def _sound(self, mixture: Mixture, number: int, rng: Generator) -> None:
-        concept, clips = list(self.sounds.items())[rng.integers(len(self.sounds))]
-        if self.unnamed and rng.random() < self.style.unnamed:
-            concept, clips = ANY_SOUND, self.unnamed
-        wave = clips[rng.integers(len(clips))].wave
+        concept = self.named[rng.choice(len(self.named), p=self.sound_shares)]
+        if ANY_SOUND in self.sounds and rng.random() < self.style.unnamed:
+            concept = ANY_SOUND
+        clips, shares = self.sounds[concept]
+        wave, other = (clips[at].wave for at in rng.choice(len(clips), 2, p=shares))
+        if concept != ANY_SOUND and rng.random() < 0.12:  # two of a kind
+            wave = wave + np.pad(other, (0, len(wave)))[: len(wave)] * (wave.std() / (other.std() + 1e-9))
+        if len(wave) > 2 * RATE and rng.random() < 0.2:
+            wave = _highlight(wave, rng)
+        if rng.random() < 0.15:
+            wave = stretch(wave, rng)
         if len(wave) < 1.5 * RATE and rng.random() < 0.6:
             wave = repeat(wave, rng)
         wave = change_speed(wave, float(np.exp(rng.normal(0, self.style.speed_spread))))
@@ -185,7 +251,23 @@ class Mixer:
 def _record(wave: Floats, rng: Generator, depth_db: float) -> Floats:
     """As some microphone and recorder would give it."""
     wave = colour(wave, rng, rng.uniform(0, depth_db))
+    wave = squash(wave, rng) if rng.random() < SQUASHED else wave
     return recode(wave, rng) if rng.random() < RECODED and len(wave) > RATE else wave
+
+
+def _highlight(wave: Floats, rng: Generator) -> Floats:
+    """One or two seconds around a loud moment, as a sound library would cut it."""
+    power = step_power(wave).astype(float) + 1e-20
+    start = max(0, rng.choice(len(power), p=power / power.sum()) - int(rng.integers(2, 8))) * STEP
+    part = wave[start : start + int(rng.uniform(1, 2.2) * RATE)]
+    return part * np.minimum(np.arange(len(part), dtype=np.float32)[::-1] / STEP, 1)
+
+
+def _shares_by_group(clips: list[Clip]) -> NDArray[np.float64]:
+    """Many slices of one recording count for little more than one."""
+    sizes = Counter(clip.group for clip in clips)
+    weights = np.array([sizes[clip.group] ** -0.7 for clip in clips])
+    return np.asarray(weights / weights.sum())
 
 
 def _is_steady(wave: Floats) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -12,8 +12,7 @@ from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from earwitness.models.checkpoints import Network
-from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.hardware import Network, best_device, reduced_precision
 
 log = logging.getLogger(__name__)
 WARM_UP = 50  # steps
@@ -26,6 +25,9 @@ class Plan:
     weight_decay: float
     report_every: int = 250  # steps between validations and checkpoints
     compiled: bool = False  # takes a minute and a C++ compiler, and pays in a long run
+    preconditioned: bool = (
+        True  # SOAP needs far fewer steps than Adam, but each costs too much in a large network
+    )
 
     def rate_at(self, step: int) -> float:
         """Warm up, hold, and fall to zero over the last 40% of the steps."""
@@ -45,6 +47,17 @@ class Reduced(nn.Module):
         return outputs.float()
 
 
+def draws(tensors: Sequence[Tensor], size: int) -> Callable[[int], Iterator[list[Tensor]]]:
+    """Batches of random rows, for tensors that fit in memory."""
+
+    def batches(_: int) -> Iterator[list[Tensor]]:
+        while True:
+            rows = torch.randint(len(tensors[0]), (size,))
+            yield [tensor[rows] for tensor in tensors]
+
+    return batches
+
+
 def train(
     network: Network,
     loss: Callable[..., Tensor],
@@ -56,10 +69,17 @@ def train(
     """Minimise `loss(network, *batch)` over `batches(seed)`. Returns a running average of the weights."""
     device = best_device()
     network.to(device)
-    # SOAP needs far fewer steps than Adam, which counts when training on a processor.
-    optimiser = SOAP(network.parameters(), weight_decay=plan.weight_decay, max_precondition_dim=600)
+    optimiser: torch.optim.Optimizer = (
+        SOAP(network.parameters(), weight_decay=plan.weight_decay, max_precondition_dim=600)
+        if plan.preconditioned
+        else torch.optim.AdamW(network.parameters(), weight_decay=plan.weight_decay)
+    )
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99))
-    parts: dict[str, nn.Module | SOAP] = {"network": network, "optimiser": optimiser, "average": average}
+    parts: dict[str, nn.Module | torch.optim.Optimizer] = {
+        "network": network,
+        "optimiser": optimiser,
+        "average": average,
+    }
     if checkpoint.exists():
         for name, state in torch.load(checkpoint, device, weights_only=True).items():
             parts[name].load_state_dict(state)

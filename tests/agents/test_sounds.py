@@ -3,31 +3,27 @@
 import numpy as np
 import pytest
 
-from earwitness.agents.decomposition.events import sound_events, with_leftovers
+from earwitness.agents.decomposition.events import find_events, sound_events, with_leftovers
 from earwitness.agents.decomposition.gathering import gather
 from earwitness.agents.decomposition.sounds import first_leads
 from earwitness.agents.interpretation.review import Reviewer
 from earwitness.agents.ontology.priors import expect
 from earwitness.audio.spans import join, total
-from earwitness.models.classes import ANY_SOUND, NOTHING, OUTPUTS
-from earwitness.scene.bouts import LONGEST, Bout, Heard, Lead, standing
-from tests.builders import track
-
-
-def heard(id, span, odds, former=(), embedding=(1, 0)):
-    lead = Lead((span,), next(iter(odds)), former)
-    return Heard(Bout(id, lead, [span], None), odds, np.array(embedding, np.float32))
+from earwitness.models.classes import ANY_SOUND, DETECTED, MUSIC, NOTHING, SOUNDS
+from earwitness.scene.bouts import LONGEST, Lead, standing
+from earwitness.scene.nodes import KINDS
+from tests.builders import heard, track
 
 
 def scores(*stretches):
-    table = np.zeros((300, len(OUTPUTS)), np.float32)
+    table = np.zeros((300, len(DETECTED)), np.float32)
     for output, (start, end), score in stretches:
-        table[start:end, OUTPUTS.index(output)] = score
+        table[start:end, DETECTED.index(output)] = score
     return table
 
 
 def reviewer(bouts, *stretches, expected=()):
-    return Reviewer(bouts, track(scores(*stretches), len(OUTPUTS)), list(expected))
+    return Reviewer(bouts, track(scores(*stretches), len(DETECTED)), list(expected))
 
 
 def test_a_long_sound_is_split_whole_into_bouts_that_fit():
@@ -78,7 +74,7 @@ def test_a_second_try_stands_only_if_it_does_as_well():
 
 
 def test_repeats_are_one_source_and_doubt_is_no_name():
-    unsure = {"Pig": 0.2, "Sheep": 0.2}
+    unsure = {"Pig": 0.1, "Sheep": 0.1}
     groups = gather(
         [
             heard("b1", (0, 20), {"Dog": 0.9}),
@@ -107,6 +103,19 @@ def test_the_quick_pass_gives_a_faint_repeat_to_its_source_and_the_rest_to_none(
     )
 
     def column(output):
-        return table[:, OUTPUTS.index(output)]
+        return table[:, DETECTED.index(output)]
 
     assert with_leftovers(sound_events(column), column) == {"Dog": [(9, 31), spans[1]], ANY_SOUND: [spans[2]]}
+
+
+def test_what_the_detector_takes_a_taught_sound_for_gives_way():
+    table = scores((MUSIC, (10, 50), 0.9), ("Siren", (12, 48), 0.9), ("Dog", (100, 120), 0.9))
+    taught = {"our ringtone": scores((MUSIC, (5, 55), 0.9)).max(axis=1)}
+    found = find_events(dict(zip(DETECTED, table.T, strict=True)), taught, KINDS, quick=False)
+    assert found == {"Dog": [(99, 121)], "our ringtone": [(10, 50)]}
+
+
+def test_each_name_has_its_own_threshold():
+    named = [gather([heard("b1", (0, 20), {name: 0.3})])[0][0] != ANY_SOUND for name in SOUNDS]
+    assert any(named)
+    assert not all(named)

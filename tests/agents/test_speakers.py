@@ -8,7 +8,7 @@ from earwitness.audio.spans import flags_of, join, shared, total
 from earwitness.audio.spectra import masked
 from earwitness.audio.units import RATE, STEP
 from earwitness.scene.stems import Stems
-from earwitness.services.local import runtime
+from earwitness.services.local import models_of
 from tests.builders import GARAGE, source, track
 
 
@@ -52,10 +52,10 @@ def test_two_voices_at_once_are_pulled_apart():
     talk = read_whole(GARAGE)
     first, second = np.zeros((2, 7 * RATE), np.float32)
     first[: 4 * RATE], second[2 * RATE : 55 * STEP] = talk[8 * STEP : 48 * STEP], talk[58 * STEP : 93 * STEP]
-    audio, models, both = track(first + second), runtime().models, slice(2 * RATE, 4 * RATE)
-    layers = models.listener.hear(audio, [(0, 70)], True, lambda done: None).layers
+    audio, models, both = track(first + second), models_of("compact"), slice(2 * RATE, 4 * RATE)
+    layers = models.listener.hear(audio, [(0, 70)], ["layers"], lambda done: None).layers
     speakers = [source("a", "speech", [(0, 4)]), source("b", "speech", [(2, 5.5)])]
-    parted = part_voices(audio, layers, [s.spans for s in speakers], models.extractors)
+    parted = part_voices(audio, layers, [s.spans for s in speakers], models)
     masks = Stems(layers, speakers, dict(zip("ab", parted, strict=True))).masks((0, 70))
     a, b = (masked(audio, (0, 70), masks[id])[both] for id in "ab")
     assert (a - b - (first - second)[both]).var() < 0.5 * (first - second)[both].var()

@@ -118,4 +118,6 @@ def test_every_term_is_in_the_ontology(ontology):
         hiss(6) / (1 + TIME),
     )
     for name, term in (item for wave in waves for item in measured(wave).items() if isinstance(item[1], str)):
-        assert ontology.graph.query(f"ASK {{ <{ontology.attribute(term)}> skos:inScheme ew:{name.title()} }}")
+        assert ontology.graph.query(
+            f"ASK {{ <{ontology.attributes[term]}> skos:inScheme ew:{name.title()} }}"
+        )

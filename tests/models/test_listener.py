@@ -9,7 +9,7 @@ from tests.builders import GARAGE, track
 
 
 def hear(listener, wave, spans):
-    hearing = listener.hear(track(wave), spans, True, lambda done: None)
+    hearing = listener.hear(track(wave), spans, ["layers"], lambda done: None)
     return hearing.scores.read(), hearing.layers.read()
 
 

@@ -1,13 +1,14 @@
 import pytest
 from rdflib import SKOS, Graph
 
-from earwitness.models.classes import MUSIC, SOUNDS, SPEECH
+from earwitness import ModelError
+from earwitness.models.classes import INSTRUMENTS, MUSIC, QUALITIES, SOUNDS, SPEECH
 from earwitness.ontology.rdf import turtle
 from tests.builders import scene, source
 
 
 def broader(ontology, label):
-    return {str(ontology.graph.value(n, SKOS.prefLabel)) for n in ontology.lineage(ontology.ground(label))}
+    return ontology.lineage(label)
 
 
 def test_every_class_of_the_detector_has_a_concept_and_words_of_its_own(ontology):
@@ -48,3 +49,27 @@ def test_a_turtle_file_answers_queries_by_itself(ontology):
         ?source ew:concept/skos:broader*/skos:prefLabel "Animal"@en ; ew:hasEvent/ew:start ?start }"""
     assert [row.start.value for row in graph.query(animals)] == [3.2]
     assert [row.text.value for row in graph.query("SELECT ?text { ?event ew:text ?text }")] == [words]
+
+
+def test_every_instrument_and_quality_is_in_the_ontology(ontology):
+    assert all("Musical instrument" in ontology.lineage(label) for label in INSTRUMENTS)
+    assert set().union(*map(ontology.qualities, ontology.nodes)) == set(QUALITIES)
+    assert all(ontology.course(label) for label in SOUNDS)
+
+
+def test_a_taggers_classes_resolve_by_name_id_or_order(ontology):
+    assert ontology.resolve(["dog", "/m/04rlf"]) == ["Dog", "Music"]
+    labels = ontology.resolve([f"LABEL_{number}" for number in range(527)])
+    assert (labels[0], labels[137], labels[526], len(set(labels))) == (SPEECH, MUSIC, "Field recording", 527)
+    with pytest.raises(ModelError, match="'tabby' is no concept"):
+        ontology.resolve(["Dog", "tabby"])
+
+
+def test_a_coined_label_stays_text_and_leaves_the_shipped_ontology_alone(ontology):
+    label = 'a> <b> "c" . #'
+    extended = ontology.extended({label: "Dog"})
+    graph = Graph().parse(
+        data=turtle(scene([source("s1", "sound", [(0, 1)], extended.ground(label))]), extended)
+    )
+    assert {label, "Animal"} < set(map(str, graph.objects(None, SKOS.prefLabel)))
+    assert label not in ontology.nodes

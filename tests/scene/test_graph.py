@@ -2,10 +2,21 @@ import pytest
 from hypothesis import given
 
 from earwitness.agents.ontology.relations import relate
-from earwitness.scene.edits import Description, Grounding, Naming, Relating, Split, Transcript
-from earwitness.scene.nodes import Relation
+from earwitness.scene.edits import (
+    Answering,
+    Description,
+    Grounding,
+    Naming,
+    Portrayal,
+    Relating,
+    Split,
+    Transcript,
+)
+from earwitness.scene.nodes import Answer, Estimate, Relation
 from earwitness.scene.scene import Scene
 from tests.builders import graph, source, sources
+
+SURE = Estimate(value=120, confidence=0.9)
 
 
 def apply(scene, *edits):
@@ -15,9 +26,10 @@ def apply(scene, *edits):
 def edits_for(found):
     return [
         Split("recording", found, {}),
-        *(Naming(s.id, 1, "x", 0.5) for s in found),
+        *(Naming(s.id, 1, "x") for s in found),
         *(Transcript(s.id, 1, {s.events[0].id: "hello"}) for s in found),
         *(Grounding(s.id, 1, s.concept) for s in found),
+        *(Portrayal(s.id, 1, {"a": [SURE]}, {"b": SURE}, {s.events[0].id: {"c": SURE}}) for s in found),
         Relating("scene", relate(found)),
         Description("scene", "Words."),
     ]
@@ -27,9 +39,9 @@ def edits_for(found):
 def test_applying_edits_again_changes_nothing(found):
     scene = graph(1)
     assert all(apply(scene, *edits_for(found)))
-    once = scene.snapshot({})
+    once = scene.snapshot("compact")
     assert not any(apply(scene, *edits_for(found)))
-    assert scene.snapshot({}) == once
+    assert scene.snapshot("compact") == once
     assert len(once.trace) == len(edits_for(found))
     assert len(once.relations) == len(found) * (len(found) - 1) // 2
 
@@ -38,17 +50,17 @@ def test_applying_edits_again_changes_nothing(found):
 def test_a_scene_survives_its_file(found):
     scene = graph(1)
     apply(scene, *edits_for(found))
-    assert Scene.model_validate_json(scene.snapshot({}).model_dump_json()) == scene.snapshot({})
+    assert Scene.model_validate_json(scene.snapshot("compact").model_dump_json()) == scene.snapshot("compact")
 
 
 def test_a_new_split_makes_results_stale_and_late_ones_are_dropped():
     scene = graph(1)
-    apply(scene, Split("recording", [source("s1", "sound", [(0, 1)])], {}), Naming("s1", 1, "Dog", 0.8))
+    apply(scene, Split("recording", [source("s1", "sound", [(0, 1)])], {}), Naming("s1", 1, "Dog"))
     assert scene.sources_needing(Naming) == []
     apply(scene, Split("sounds", [source("s1", "sound", [(0, 1), (2, 3)])], {}))
     assert [s.id for s in scene.sources_needing(Naming)] == ["s1"]
-    assert apply(scene, Naming("s1", 1, "Cat", 0.1), Naming("s1", 2, "Dog", 0.7)) == [False, True]
-    assert scene.sources[0].confidence == 0.7
+    assert apply(scene, Naming("s1", 1, "Cat"), Naming("s1", 2, "Dog")) == [False, True]
+    assert scene.result(Naming, "s1").label == "Dog"
 
 
 def test_only_its_own_agent_may_make_an_edit():
@@ -59,3 +71,12 @@ def test_only_its_own_agent_may_make_an_edit():
 def test_a_relation_needs_both_its_sources():
     with pytest.raises(ValueError, match="no such sources"):
         apply(graph(1), Relating("scene", [Relation(subject="s1", predicate="after", object="s2")]))
+
+
+@given(sources())
+def test_only_the_sources_that_answer_stay(found):
+    scene, kept = graph(1), {one.id: 0.9 for one in found[::2]}
+    apply(scene, Split("recording", found, {}), Relating("scene", relate(found)))
+    apply(scene, Answering("scene", [Answer(words="a dog", sources=kept), Answer(words="a zip", sources={})]))
+    assert {one.id for one in scene.sources} == set(kept)
+    assert all({relation.subject, relation.object} <= set(kept) for relation in scene.relations)

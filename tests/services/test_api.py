@@ -34,7 +34,8 @@ def letters(text):
 
 def test_the_example_is_described_truly(garage):
     assert list(garage.names().values()) == CAST
-    assert garage.description.startswith("Two people talk over music")
+    assert garage.description.startswith("Two people talk.")
+    assert "Music plays in the first half" in garage.description
     assert "engine runs" in garage.description
 
 
@@ -105,7 +106,7 @@ def test_a_given_number_of_speakers_is_kept(speakers):
     scene = earwitness.analyze(GARAGE, speakers=speakers, transcript=False, rounds=1)
     assert sum(source.kind == "speech" for source in scene.sources) == speakers
     assert not {"review", "priors"} & {entry.edit for entry in scene.trace}
-    assert "music" in scene.description
+    assert "Music plays" in scene.description
 
 
 def test_a_scene_file_without_the_optional_fields_opens():
@@ -131,7 +132,7 @@ def test_the_quick_pass_has_one_source_for_all_speech_and_no_words():
     assert all(event.text is None for _, event in scene.timeline())
 
 
-@pytest.mark.parametrize(("seconds", "level"), [(10, 0), (0.05, 0), (20.03, 0.001), (20, 0.004)])
+@pytest.mark.parametrize(("seconds", "level"), [(60, 0), (0.05, 0), (20.03, 0.001), (60, 0.004)])
 def test_silence_and_faint_noise_hold_nothing(tmp_path, seconds, level):
     soundfile.write(tmp_path / "a.wav", level * noise(int(seconds * RATE), np.random.default_rng(1)), RATE)
     scene = earwitness.analyze(tmp_path / "a.wav", out=tmp_path / "out", stems=True, formats="all")
@@ -174,3 +175,31 @@ def test_a_new_analysis_replaces_the_old_one_and_its_stems(garage, garage_folder
 def test_importing_loads_no_model_library():
     code = "import sys, earwitness.services.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", code]) == 0
+
+
+@pytest.mark.parametrize("kind", ["music", "50 Hz", "60 Hz"])
+def test_music_and_mains_hum_have_no_words(tmp_path, kind):
+    if kind == "music":
+        wave = np.tile(read_whole(GARAGE)[: RATE // 2], 30)
+    else:
+        wave = sum(tone(30, hertz=int(kind[:2]) * n) / n for n in (1, 2, 3, 5, 7)) / 4
+    soundfile.write(tmp_path / "a.wav", wave, RATE)
+    assert not [
+        source for source in earwitness.analyze(tmp_path / "a.wav").sources if source.kind == "speech"
+    ]
+
+
+def test_each_kind_has_its_traits_and_states(garage, garage_folder):
+    first, second, music, engine = garage.sources
+    assert [source.traits["voice_type"].value for source in (first, second)] == ["male", "female"]
+    assert first.traits["language"].value == "en"
+    assert 170 < first.states["words_per_minute"].value < 220  # 28 words in 8.3 s
+    assert {"emotion", "arousal", "loudness"} <= set(first.events[0].states)
+    assert (music.states["tempo"].value, music.traits["vocals"].value) == (120, "instrumental")
+    assert not {"genre", "mood"} & {*music.traits, *music.states}
+    assert engine.states["action"].value in ("idling", "running")
+    query = 'SELECT ?v { ?s ew:hasTrait [ ew:name "voice_type" ; ew:value ?v ] }'
+    assert {str(row.v) for row in rdflib.Graph().parse(garage_folder / "garage.ttl").query(query)} == {
+        "male",
+        "female",
+    }

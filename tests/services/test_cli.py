@@ -73,6 +73,8 @@ def test_a_second_run_does_not_analyse_the_first_ones_stems(tmp_path):
     [
         (["--format", "midi"], "unknown format 'midi'"),
         (["--depth", "events", "--stems"], "stems need"),
+        (["--listen-for", " , "], "listen for 1 to"),
+        (["--listen-for", "=SUM(A1)"], "starts with a letter"),
         (["--models", "huge"], "no model set called 'huge'"),
     ],
 )

@@ -5,25 +5,21 @@ from functools import partial
 import numpy as np
 
 from earwitness.agents.decomposition import gathering, sounds
-from earwitness.agents.decomposition.events import (
-    MUSIC_RULE,
-    OVERLAP_RULE,
-    SPEECH_RULE,
-    sound_events,
-    with_leftovers,
-)
+from earwitness.agents.decomposition.events import OVERLAP_RULE, find_events
 from earwitness.agents.decomposition.measuring import measure
 from earwitness.agents.decomposition.overlaps import part_voices
 from earwitness.agents.decomposition.speakers import diarise
 from earwitness.audio.spans import flags_of, join
-from earwitness.audio.tracks import Track
+from earwitness.audio.tracks import Hearing, Track
 from earwitness.audio.units import STEPS_PER_SECOND, Floats, Span
-from earwitness.models.classes import MUSIC, OUTPUTS, OVERLAP, SPEECH, confidence
-from earwitness.models.compact import Models
+from earwitness.models.classes import DETECTED, MUSIC, OVERLAP, SPEECH, confidence
+from earwitness.models.sets import Models
+from earwitness.models.taught import Taught
 from earwitness.scene.bouts import Lead, standing
 from earwitness.scene.edits import Edit, Extraction, Metering, Request, Review, Split
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Event, Kind, Source
+from earwitness.scene.stems import layer_for_ear
 
 KIND_OF_CUE: dict[str, Kind] = {SPEECH: "speech", MUSIC: "music"}
 
@@ -33,8 +29,8 @@ class DecompositionAgent:
 
     name = "decomposition"
 
-    def __init__(self, models: Models) -> None:
-        self.models = models
+    def __init__(self, models: Models, taught: Taught | None = None) -> None:
+        self.models, self.taught = models, taught
 
     def step(self, scene: SceneGraph) -> list[Edit]:
         if not (request := scene.result(Request, "recording")):
@@ -44,42 +40,67 @@ class DecompositionAgent:
         reviews = [review for part in ("residue", "stems") if (review := scene.result(Review, part))]
         leads = [lead for review in reviews for lead in review.leads if lead not in scene.bouts]
         if leads and scene.hearing.layers:
-            return [self._extract(scene, scene.hearing.layers, leads)]
+            music = [span for source in scene.sources if source.kind == "music" for span in source.spans]
+            return [self._extract(scene, scene.hearing.layers, leads, music)]
         if not scene.settled:
             return [self._gather(scene)]
         return [] if scene.result(Metering, "recording") else list(measure(scene))
 
     def _split_recording(self, scene: SceneGraph, spans: list[Span]) -> list[Edit]:
-        deep, steps = scene.options.depth == "scene", scene.audio.steps
-        hearing = self.models.listener.hear(scene.audio, spans, deep, partial(scene.progress, "Listening"))
-        audible = flags_of(spans, steps)
-
-        def scores(output: str) -> Floats:
-            return hearing.scores.column(OUTPUTS.index(output)) * audible
-
-        def numbered(found: list[tuple[str, list[Span]]]) -> tuple[list[Source], dict[str, str]]:
-            pairs = {f"s{number}": pair for number, pair in enumerate((p for p in found if p[1]), 1)}
-            sources = [_source(scene, id, cue, spans, scores(cue)) for id, (cue, spans) in pairs.items()]
-            return sources, {id: cue for id, (cue, _) in pairs.items()}
-
-        speech, music = SPEECH_RULE.spans(scores(SPEECH)), MUSIC_RULE.spans(scores(MUSIC))
-        events = sound_events(scores)
-        if not (hearing.voices and hearing.layers):
-            found = [(SPEECH, speech), (MUSIC, music), *with_leftovers(events, scores).items()]
-            return [Split("recording", *numbered(found), hearing, model=self.models.named("detector"))]
-        overlaps = OVERLAP_RULE.spans(scores(OVERLAP) * flags_of(speech, steps))
-        speakers = sorted(diarise(hearing.voices, speech, overlaps, scene.options.speakers))
-        sources, cues = numbered([*((SPEECH, turns) for turns in speakers), (MUSIC, music)])
-        parted = part_voices(scene.audio, hearing.layers, speakers, self.models.extractors)
-        used = self.models.named("detector", "separator", "voices", "voice_extractor")
+        hearing, used = self._hear(scene, spans)
+        audible = flags_of(spans, scene.audio.steps)
+        scores = dict(zip(DETECTED, hearing.scores.columns() * audible, strict=True))
+        taught = {}
+        if self.taught and hearing.taught:
+            taught = dict(zip(self.taught.labels, hearing.taught.columns() * audible, strict=True))
+        found = find_events(scores, taught, scene.kinds, quick=not hearing.layers)
+        speech, music = found.pop(SPEECH, []), found.pop(MUSIC, [])
+        scores |= {label: np.maximum(own, scores.get(label, own)) for label, own in taught.items()}
+        if not hearing.layers:
+            sources, cues = _numbered(scene, [(SPEECH, speech), (MUSIC, music), *found.items()], scores)
+            return [Split("recording", sources, cues, hearing, models=used)]
+        speakers = self._speakers(scene, hearing, speech, scores[OVERLAP])
+        sources, cues = _numbered(scene, [*((SPEECH, turns) for turns in speakers), (MUSIC, music)], scores)
+        parted = part_voices(scene.audio, hearing.layers, speakers, self.models)
+        used |= self.models.named(*["voices"] * bool(speech), *["voice_extractor", "overlaps"] * any(parted))
+        patches, leads = dict(zip(cues, parted, strict=False)), sounds.first_leads(found)
         return [
-            Split("recording", sources, cues, hearing, dict(zip(cues, parted, strict=False)), model=used),
-            self._extract(scene, hearing.layers, sounds.first_leads(events)),
+            Split("recording", sources, cues, hearing, patches, models=used),
+            *([self._extract(scene, hearing.layers, leads, music)] if leads else []),
         ]
 
-    def _extract(self, scene: SceneGraph, layers: Track, leads: list[Lead]) -> Extraction:
-        bouts = list(sounds.extract(scene, layers, leads, self.models))
-        return Extraction("sounds", bouts, model=self.models.named("sound_extractor"))
+    def _hear(self, scene: SceneGraph, spans: list[Span]) -> tuple[Hearing, dict[str, str]]:
+        """Only the networks that the wanted kinds need."""
+        deep, kinds = scene.options.depth == "scene", set(scene.kinds)
+        needs = {
+            "layers": deep,
+            "traits": deep and bool(kinds - {"sound"}),
+            "voices": deep and "speech" in kinds and "voices" not in self.models.checkpoints,
+        }
+        parts, progress = [part for part in needs if needs[part]], partial(scene.progress, "Listening")
+        slots = ["frames", "detector", *["separator"] * deep, *["likeness"] * bool(self.taught)]
+        return self.models.listener.hear(scene.audio, spans, parts, progress, self.taught), self.models.named(
+            *slots
+        )
+
+    def _speakers(
+        self, scene: SceneGraph, hearing: Hearing, speech: list[Span], both: Floats
+    ) -> list[list[Span]]:
+        if not (speech and (layers := hearing.layers)):
+            return []
+        voices, steps = hearing.voices, scene.audio.steps
+        if encoder := self.models.voices:
+            voices = encoder.follow(partial(layer_for_ear, scene.audio, layers, "speech"), speech, steps)
+        assert voices
+        return sorted(
+            diarise(
+                voices, speech, OVERLAP_RULE.spans(both * flags_of(speech, steps)), scene.options.speakers
+            )
+        )
+
+    def _extract(self, scene: SceneGraph, layers: Track, leads: list[Lead], music: list[Span]) -> Extraction:
+        bouts = list(sounds.extract(scene, layers, leads, music, self.models))
+        return Extraction("sounds", bouts, models=self.models.named("sound_extractor"))
 
     def _gather(self, scene: SceneGraph) -> Split:
         groups = gathering.gather(standing(scene.heard.values()))
@@ -93,6 +114,15 @@ class DecompositionAgent:
             cues[id], members[id] = name, heard
         patches = {id: [one.bout.patch for one in heard] for id, heard in members.items()}
         return Split("sounds", sources, cues, patches=patches, members=members)
+
+
+def _numbered(
+    scene: SceneGraph, found: list[tuple[str, list[Span]]], scores: dict[str, Floats]
+) -> tuple[list[Source], dict[str, str]]:
+    """The sources, and by id what each was found as."""
+    pairs = {f"s{number}": pair for number, pair in enumerate((pair for pair in found if pair[1]), 1)}
+    sources = [_source(scene, id, cue, spans, scores[cue]) for id, (cue, spans) in pairs.items()]
+    return sources, {id: cue for id, (cue, _) in pairs.items()}
 
 
 def _source(scene: SceneGraph, id: str, cue: str, spans: list[Span], scores: Floats) -> Source:

@@ -1,7 +1,7 @@
 """Turn the detector's scores into events."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.ndimage import uniform_filter1d
 
 from earwitness.audio.spans import flags_of, join, spans_of, total, widen
 from earwitness.audio.units import Floats, Span
-from earwitness.models.classes import ANY_SOUND, SOUNDS, confidence
+from earwitness.models.classes import ANY_SOUND, MUSIC, SOUNDS, SPEECH, confidence
+from earwitness.scene.nodes import Kind
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,32 @@ class Rule:
 SPEECH_RULE = Rule(least=0.7, hold=0.35, smoothing=1, bridge=4, shortest=3)
 OVERLAP_RULE = Rule(least=0.5, hold=0.25, smoothing=3, bridge=3, shortest=3)
 MUSIC_RULE = Rule(least=0.6, hold=0.3, smoothing=11, bridge=15, shortest=15)
-SOUND_RULE = Rule(least=0.3, hold=0.15, smoothing=3, bridge=7, shortest=2)
+SOUND_RULE = Rule(least=0.2, hold=0.1, smoothing=3, bridge=7, shortest=2)
+TAUGHT_RULE = Rule(least=0.5, hold=0.3, smoothing=1, bridge=7, shortest=2)  # by judgement
+SOUNDING = 0.15  # the score for anything at all that trims a taught sound, whose own times are coarse
 COVERED = 0.7  # of its time; an event this far under a stronger one is probably a second name for it
 STANDS_ALONE = 0.7  # the confidence at which it is kept all the same
 SURE_OF_A_SOUND = 0.8  # lower values add unknown sources, and name no more sounds rightly
 SHORTEST = 10  # steps of a sound that no event explains
 TAIL = 3  # steps beside an event that still belong to it
 FAIR_GUESS = 0.2  # the mean score at which such a sound goes to its likeliest class
+
+
+def find_events(
+    scores: dict[str, Floats], taught: dict[str, Floats], kinds: Collection[Kind], quick: bool
+) -> dict[str, list[Span]]:
+    """The spans of speech, music and each sound. What a taught sound is mistaken for gives way."""
+    found = {SPEECH: SPEECH_RULE.spans(scores[SPEECH])} if "speech" in kinds else {}
+    others = {MUSIC: MUSIC_RULE.spans(scores[MUSIC])} if "music" in kinds else {}
+    if "sound" in kinds:
+        sounds = sound_events(scores.__getitem__)
+        others |= with_leftovers(sounds, scores.__getitem__) if quick else sounds
+    sounding = np.maximum.reduce([scores[output] for output in (ANY_SOUND, MUSIC, SPEECH)]) > SOUNDING
+    known = {label: TAUGHT_RULE.spans(own * sounding) for label, own in taught.items()}
+    taken = flags_of((span for spans in known.values() for span in spans), len(sounding))
+    found |= {name: [s for s in spans if taken[slice(*s)].mean() < COVERED] for name, spans in others.items()}
+    found |= {label: join(spans + found.get(label, [])) for label, spans in known.items()}
+    return {name: spans for name, spans in found.items() if spans}
 
 
 def sound_events(scores: Callable[[str], Floats]) -> dict[str, list[Span]]:

@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from earwitness.audio.units import Floats
+from earwitness.models.calibration import calibrated
 from earwitness.models.classes import ANY_SOUND, NOTHING
 from earwitness.scene.bouts import Heard, pooled_odds
 
-# NAMED and UNBROKEN were chosen on validation clips, the rest by judgement.
-NAMED = 0.25  # the odds from which a bout takes its likeliest name
-THERE = 0.5  # and from which a bout with no name is a sound at all
-SAME_SOUND = 0.6  # the cosine at which two bouts with no name are one source
-UNBROKEN = 0.8  # the cosine at which a bout carries on the one that it touches
+# NAMED and the cosines were chosen on validation clips, the rest by judgement.
+NAMED = 0.2  # the calibrated confidence from which a bout takes its likeliest name
+THERE = 0.5  # the odds from which a bout with no name is a sound at all
+SAME_SOUND = 0.35  # the cosine at which two bouts with no name are one source
+UNBROKEN = 0.6  # the cosine at which a bout carries on the one that it touches
 TOUCH = 2  # steps
 AROUND = 3  # bouts on each side that have a say in a name
 
@@ -23,7 +24,7 @@ def gather(heard: list[Heard]) -> list[tuple[str, list[Heard]]]:
     """Each source's name and bouts, in order of first appearance. Bouts with no name go by their sound."""
     named, unknown = defaultdict(list), list[list[Heard]]()
     for one in sorted(_steadied(heard), key=lambda one: one.extent):
-        if one.name not in (ANY_SOUND, NOTHING) and one.sure >= NAMED:
+        if one.name not in (ANY_SOUND, NOTHING) and confidence(one, one.name) >= NAMED:
             named[one.name].append(one)
         elif confidence(one, ANY_SOUND) >= THERE:
             likeness = [_cosine(one.embedding, group[0].embedding) for group in unknown]
@@ -36,7 +37,7 @@ def gather(heard: list[Heard]) -> list[tuple[str, list[Heard]]]:
 
 
 def confidence(heard: Heard, name: str) -> float:
-    return 1 - heard.odds.get(NOTHING, 0) if name == ANY_SOUND else heard.odds[name]
+    return 1 - heard.odds.get(NOTHING, 0) if name == ANY_SOUND else calibrated(name, heard.odds[name])
 
 
 def _cosine(first: Floats, second: Floats) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from earwitness.audio.attributes import Contours, attributes, contours, direction, grade
+from earwitness.audio.levels import decibels
 from earwitness.audio.masking import MaskedBlock
 from earwitness.audio.meter import Reading, read_meter, statistics, third_octaves
 from earwitness.audio.spans import Timetable, clip
@@ -36,7 +37,8 @@ def measure(scene: SceneGraph) -> Iterator[Edit]:
         }
         facts |= attributes(events[source.id], source.kind)
         facts |= direction(np.concatenate(runs)) if runs[0].shape[1] == 2 else {}
-        yield Measurement(source.id, scene.versions[source.id], facts, levels)
+        by_event = {e.id: float(decibels(run.mean())) for e, run in zip(source.events, runs, strict=True)}
+        yield Measurement(source.id, scene.versions[source.id], facts, levels, by_event)
 
 
 Readings = dict[int, Reading]  # by the first frame of their block

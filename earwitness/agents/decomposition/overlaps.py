@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from earwitness.audio.spans import Timetable, cut, flags_in, flags_of, spans_of, widen
 from earwitness.audio.spectra import spectrum_in
 from earwitness.audio.tracks import Track
-from earwitness.audio.units import Span
-from earwitness.models.extraction import Extractors
+from earwitness.audio.units import Flags, Floats, Span
+from earwitness.models.sets import Models
 from earwitness.scene.bouts import Patch, mask_track
 from earwitness.scene.stems import frames_of, layer_masks
 
@@ -18,9 +20,7 @@ CONTEXT = 12  # steps on each side, in which the network hears each voice alone
 LONGEST = 40  # steps parted at a time
 
 
-def part_voices(
-    audio: Track, layers: Track, speakers: list[list[Span]], extractors: Extractors
-) -> list[list[Patch]]:
+def part_voices(audio: Track, layers: Track, speakers: list[list[Span]], models: Models) -> list[list[Patch]]:
     """Each speaker's patches."""
     talking = np.zeros(audio.steps, int)
     for spans in speakers:
@@ -37,9 +37,17 @@ def part_voices(
             present = sorted({speaker for _, speaker in turns.during(near)})
             if len(present) > 1:
                 flags = np.stack([flags_in(heard[speaker], window) for speaker in present])
-                masks = extractors.voices(
-                    spectrum_in(audio, window), layer_masks(layers, window)["speech"], flags
+                masks = _masks(
+                    spectrum_in(audio, window), layer_masks(layers, window)["speech"], flags, models
                 )
                 for speaker, mask in zip(present, masks, strict=True):
                     patches[speaker].append(Patch.store(track, piece[0], mask[frames_of(piece, window)]))
     return patches
+
+
+def _masks(spectrum: Tensor, layer: Floats, turns: Flags, models: Models) -> Floats:
+    """Conv-TasNet knows a fixed number of voices, and not which is whose."""
+    masks = models.extractors.voices(spectrum, layer, turns)
+    if (tasnet := models.tasnet) and tasnet.voices == len(turns):
+        return layer * tasnet.shares(spectrum * torch.from_numpy(layer).T, masks)
+    return masks

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from earwitness.audio.levels import decibels
 from earwitness.audio.spans import Timetable, clip, flags_in, join, shift, spans_of, widen
 from earwitness.audio.spectra import power_of, spectrum_in
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import FRAMES_PER_STEP, Floats, Span
-from earwitness.models.classes import NOTHING
-from earwitness.models.compact import Models
-from earwitness.models.networks import EMBEDDING
+from earwitness.models.classes import NOTHING, SOUNDS
+from earwitness.models.sets import Models
 from earwitness.scene.bouts import Bout, Lead, Patch, leads_in, mask_track, standing
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.stems import MARGIN, frames_of, layer_masks
@@ -29,18 +26,25 @@ def first_leads(events: dict[str, list[Span]]) -> list[Lead]:
     return [lead for name, spans in runs for lead in leads_in(spans, name)]
 
 
-def extract(scene: SceneGraph, layers: Track, leads: list[Lead], models: Models) -> Iterator[Bout]:
+def extract(
+    scene: SceneGraph, layers: Track, leads: list[Lead], music: list[Span], models: Models
+) -> Iterator[Bout]:
     """Each lead's rivals are the other leads, and the bouts that stand and are not being tried again."""
     retried, track = {id for lead in leads for id in lead.former}, mask_track()
     kept = [h.bout for h in standing(scene.heard.values()) if h.name != NOTHING and h.bout.id not in retried]
     claims = [(lead, lead.spans) for lead in leads] + [(bout.lead, tuple(bout.spans)) for bout in kept]
     others = Timetable((span, lead) for lead, spans in claims for span in spans)
+    playing = Timetable((span, None) for span in music)
     for number, lead in enumerate(leads, 1):
         [window], [reach] = (widen([lead.extent], by, scene.audio.steps) for by in (CONTEXT, MARGIN))
         rivals = [span for span, other in others.during(window) if _competes(other, lead)]
         own, others_times = flags_in(lead.spans, window), flags_in(rivals, window)
-        spectrum, layer = spectrum_in(scene.audio, window), layer_masks(layers, window)["sound"]
-        mask = models.extractors.sound(spectrum, layer, own, others_times, _embedding(scene, lead, models))
+        spectrum, masks = spectrum_in(scene.audio, window), layer_masks(layers, window)
+        tuneful = lead.cue not in (None, *SOUNDS) and not playing.during(
+            lead.extent
+        )  # such as a taught ringtone
+        layer = masks["sound"] + tuneful * masks["music"]
+        mask = models.extractors.sound(spectrum, layer, own, others_times, lead.cue)
         mask, power = (rows[frames_of(reach, window)] for rows in (mask, power_of(spectrum).T.numpy()))
         spans = _sounding((power * mask**2).sum(axis=1), reach[0], lead)
         yield Bout(f"b{len(scene.bouts) + number}", lead, spans, Patch.store(track, reach[0], mask))
@@ -50,12 +54,6 @@ def extract(scene: SceneGraph, layers: Track, leads: list[Lead], models: Models)
 def _competes(other: Lead, lead: Lead) -> bool:
     """The next bout of a long sound is no rival."""
     return other != lead and (other.cue != lead.cue or lead.cue is None)
-
-
-def _embedding(scene: SceneGraph, lead: Lead, models: Models) -> Floats:
-    if lead.cue:
-        return models.namer.prototype(lead.cue)
-    return scene.heard[lead.former[0]].embedding if lead.former else np.zeros(EMBEDDING, np.float32)
 
 
 def _sounding(power: Floats, first: int, lead: Lead) -> list[Span]:

@@ -29,7 +29,8 @@ class InterpretationAgent:
         if scene.settled:
             weighed = shares(scene, admitted.saliency) if scene.sources_needing(Salience) else {}
             return [Salience(id, scene.versions[id], share) for id, share in weighed.items()]
-        return self._review(scene, admitted, admitted.saliency) if scene.round <= scene.options.rounds else []
+        splitting = "sound" in scene.kinds and scene.round <= scene.options.rounds
+        return self._review(scene, admitted, admitted.saliency) if splitting else []
 
     def _review(self, scene: SceneGraph, admitted: Request, saliency: Track) -> list[Edit]:
         """The round's budget goes to the leads that draw the ear most."""

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from earwitness.audio.spans import Timetable, clip, flags_of, join, shift, spans_of, total, widen
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Span
-from earwitness.models.classes import ANY_SOUND, NOTHING, OUTPUTS, SOUNDS
+from earwitness.models.classes import ANY_SOUND, DETECTED, NOTHING, SOUNDS
 from earwitness.scene.bouts import LONGEST, Expectation, Heard, Lead, leads_in
 
 # The first two were chosen on the validation scenes, for F1, and the rest by judgement.
@@ -34,7 +34,7 @@ class Reviewer:
         steps = self.scores.steps
         explained = widen((span for one in self.heard.values() for span in one.bout.spans), 1, steps)
         free = flags_of(audible, steps) & ~flags_of(explained, steps)
-        sounding = uniform_filter1d(self.scores.column(OUTPUTS.index(ANY_SOUND)), 3) > SOUNDING
+        sounding = uniform_filter1d(self.scores.column(DETECTED.index(ANY_SOUND)), 3) > SOUNDING
         spans = spans_of(flags_of(spans_of(sounding & free, BRIDGE), steps) & free)
         return [lead for span in spans if total([span]) >= SHORTEST for lead in leads_in([span], None)]
 
@@ -73,5 +73,5 @@ class Reviewer:
                     yield Lead(tuple(one.bout.spans), expected.name, (one.bout.id,))
 
     def _traces(self, expected: Expectation) -> list[Span]:
-        scores = uniform_filter1d(self.scores.read(*expected.span)[:, OUTPUTS.index(expected.name)], 3)
+        scores = uniform_filter1d(self.scores.read(*expected.span)[:, DETECTED.index(expected.name)], 3)
         return clip(shift(spans_of(scores > EXPECTED, BRIDGE), expected.span[0]), (0, self.scores.steps))

@@ -1,17 +1,18 @@
 """Say in plain words what a scene holds, and nothing that it lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from earwitness.audio.spans import join, shared, total
 from earwitness.audio.units import STEPS_PER_SECOND, Span
 from earwitness.ontology.concepts import Ontology, Wording
-from earwitness.scene.nodes import Source
+from earwitness.scene.nodes import Answer, Source, listed
 
 NOTHING = "Nothing is heard but silence or steady noise."
 NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine"}
 SURE = 0.5  # a source less sure than this is only "possibly" there
+STRIKING, SURE_OF_FEELING = {"angry", "fearful", "happy", "sad"}, 0.85
 BACKDROP = 0.6  # of the lead's time; what sounds for this long joins the lead's sentence
 SHORT = 12  # steps; a longer event may hold several barks, so it is not counted as one
 BRIEF_RECORDING = 6 * STEPS_PER_SECOND  # has no start, middle and end worth telling apart
@@ -30,7 +31,9 @@ class Heard:
         return self.sure and shared(self.spans, lead.spans) >= BACKDROP * total(lead.spans)
 
 
-def describe(sources: list[Source], steps: int, ontology: Ontology, diarised: bool) -> str:
+def describe(
+    sources: list[Source], steps: int, ontology: Ontology, diarised: bool, answers: Sequence[Answer] = ()
+) -> str:
     """Talk leads. The rest follows by saliency or, in a quick pass, by time."""
     speakers = [source for source in sources if source.kind == "speech"]
     others = sorted(_others(sources, ontology), key=lambda h: (not h.sure, -h.saliency, -total(h.spans)))
@@ -42,11 +45,31 @@ def describe(sources: list[Source], steps: int, ontology: Ontology, diarised: bo
         backdrop = [heard for heard in others if heard.backs(talk)][:3]
         sentences.append(_lead(talk, backdrop, steps))
         others = [heard for heard in others if heard not in backdrop]
+        sentences += _feelings(speakers)
     for heard in sorted(others[:SENTENCES], key=lambda h: (not h.sure, -h.saliency, h.spans[0])):
         sentences.append(("" if heard.sure else "possibly ") + _clause(heard, steps))
     if rest := others[SENTENCES:]:
         sentences.append("also heard: " + ", ".join(("" if h.sure else "possibly ") + h.name for h in rest))
+    sentences += _answers(answers)
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences) or NOTHING
+
+
+def _answers(answers: Sequence[Answer]) -> Iterator[str]:
+    if answers and not any(answer.sources for answer in answers):
+        yield "none of these is heard: " + "; ".join(answer.words for answer in answers)
+        return
+    verdicts = defaultdict(list)
+    for answer in answers:
+        best = max(answer.sources.values(), default=0)
+        verdicts["heard" if best >= SURE else "possibly heard" if best else "not heard"].append(answer.words)
+    yield from (f"{verdict}: {'; '.join(words)}" for verdict, words in sorted(verdicts.items()))
+
+
+def _feelings(speakers: list[Source]) -> Iterator[str]:
+    for number, speaker in enumerate(speakers, 1):
+        for name, state in listed(speaker.states):
+            if name == "emotion" and state.value in STRIKING and state.confidence >= SURE_OF_FEELING:
+                yield f"{f'speaker {number}' if len(speakers) > 1 else 'the speaker'} sounds {state.value}"
 
 
 def _others(sources: list[Source], ontology: Ontology) -> Iterator[Heard]:

@@ -1,15 +1,26 @@
-"""Names each bout and each source, and writes down what each speaker says."""
+"""Names each bout and each source, writes down what each speaker says, and says what each source is like."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 
+from earwitness.agents.understanding.matching import fit
+from earwitness.agents.understanding.opinions import Opinions
+from earwitness.agents.understanding.portraits import portray
+from earwitness.agents.understanding.traits.estimates import consensus, estimate
 from earwitness.agents.understanding.transcripts import transcribe
 from earwitness.agents.understanding.verdicts import judge
-from earwitness.audio.spans import Timetable, flags_of
+from earwitness.agents.understanding.wishes import Wish
+from earwitness.agents.understanding.zero_shot import recognise
+from earwitness.audio.spans import Timetable
 from earwitness.audio.tracks import Hearing
-from earwitness.models.classes import ANY_SOUND, OUTPUTS, SOUNDS, confidence
-from earwitness.models.compact import Models
+from earwitness.models.classes import ANY_SOUND, NOTHING
+from earwitness.models.naming import StemNamer
+from earwitness.models.sets import Models
+from earwitness.models.taught import Taught
+from earwitness.ontology.concepts import Ontology
 from earwitness.scene.bouts import pooled_odds
-from earwitness.scene.edits import Edit, Naming, Priors, Transcript, Verdicts
+from earwitness.scene.edits import Edit, Matching, Metering, Naming, Portrayal, Priors, Transcript, Verdicts
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Source
 
@@ -17,45 +28,73 @@ from earwitness.scene.nodes import Source
 class UnderstandingAgent:
     name = "understanding"
 
-    def __init__(self, models: Models) -> None:
-        self.models = models
+    def __init__(
+        self, models: Models, ontology: Ontology, taught: Taught | None = None, wishes: Sequence[Wish] = ()
+    ) -> None:
+        self.models, self.ontology, self.taught, self.wishes = models, ontology, taught, wishes
+
+    @cached_property
+    def opinions(self) -> Opinions | None:
+        return Opinions(self.models.tagger, self.ontology) if self.models.tagger else None
 
     def step(self, scene: SceneGraph) -> list[Edit]:
         if not scene.hearing:
             return []
-        namings = [self._name(scene, scene.hearing, source) for source in scene.sources_needing(Naming)]
+        if scene.result(Metering, "recording"):
+            return [
+                edit for source in scene.sources_needing(Portrayal) for edit in self._portray(scene, source)
+            ]
+        namings = [self._name(scene, source) for source in scene.sources_needing(Naming)]
         return [*self._judge(scene, scene.hearing), *namings, *self._transcribe(scene)]
 
     def _judge(self, scene: SceneGraph, hearing: Hearing) -> list[Verdicts]:
-        bouts, heard = [bout for bout in scene.bouts.values() if bout.id not in scene.heard], []
-        priors = scene.result(Priors, "scene")
+        if not (bouts := [bout for bout in scene.bouts.values() if bout.id not in scene.heard]):
+            return []
+        priors, heard = scene.result(Priors, "scene"), []
         expected = Timetable((one.span, one) for one in (priors.expectations if priors else ()))
         for done, bout in enumerate(bouts, 1):
             near = [one for _, one in expected.during(bout.lead.extent)]
             heard.append(judge(bout, scene.audio, hearing.scores, near, self.models.namer))
             scene.progress("Naming sounds", done / len(bouts))
-        return [Verdicts("sounds", heard, model=self.models.named("namer", "follower"))] if heard else []
+        used = self.models.named(*StemNamer.SLOTS, "tagger")
+        if self.opinions:
+            order = {bout.id: at for at, bout in enumerate(bouts)}  # a second try comes after the first
+            heard = sorted(self.opinions.on(heard, scene.audio), key=lambda one: order[one.bout.id])
+        if untrained := [wish for wish in self.wishes if wish.profile]:
+            likeness, clap = self.models.listener.likeness, self.models.clap
+            heard = [recognise(one, scene.audio, untrained, likeness, clap) for one in heard]
+            used |= self.models.named("text", "zero_shot")
+        if self.taught:  # a person's label wins
+            heard = [one.giving_way(self.taught.odds(one.embedding)) for one in heard]
+        return [Verdicts("sounds", heard, models=used)]
 
-    def _name(self, scene: SceneGraph, hearing: Hearing, source: Source) -> Naming:
-        cue, version = scene.cues[source.id], scene.versions[source.id]
-        label = None if cue == ANY_SOUND else cue
-        if members := scene.members.get(source.id):
-            guesses = {name: odds for name, odds in pooled_odds(members).items() if name in SOUNDS}
-            model = self.models.named("namer", "follower")
-            return Naming(source.id, version, label, source.confidence, guesses, model=model)
-        scores = hearing.scores.column(OUTPUTS.index(cue))[flags_of(source.spans, scene.audio.steps)]
-        return Naming(source.id, version, label, confidence(scores), model=self.models.named("detector"))
+    def _name(self, scene: SceneGraph, source: Source) -> Naming:
+        cue, members = scene.cues[source.id], scene.members.get(source.id, [])
+        guesses = {
+            name: odds for name, odds in pooled_odds(members).items() if name not in (ANY_SOUND, NOTHING)
+        }
+        return Naming(source.id, scene.versions[source.id], None if cue == ANY_SOUND else cue, guesses)
 
-    def _transcribe(self, scene: SceneGraph) -> list[Transcript]:
+    def _transcribe(self, scene: SceneGraph) -> Iterator[Transcript]:
         speakers = [source for source in scene.sources_needing(Transcript) if source.kind == "speech"]
         if not (speakers and scene.options.transcript and (stems := scene.stems)):
-            return []
+            return
         progress = partial(scene.progress, "Transcribing")
-        texts = transcribe(speakers, scene.audio, stems, self.models.transcriber, progress)
-        model = self.models.named("transcript")
-        return [
-            Transcript(
-                s.id, scene.versions[s.id], {event.id: texts[event.id] for event in s.events}, model=model
-            )
-            for s in speakers
-        ]
+        said = transcribe(speakers, scene.audio, stems, self.models.transcriber, progress)
+        for speaker in speakers:
+            own = {event.id: said[event.id] for event in speaker.events}
+            language = consensus((estimate(one.language, one.odds), len(one.text)) for one in own.values())
+            texts, version = {id: one.text for id, one in own.items()}, scene.versions[speaker.id]
+            yield Transcript(speaker.id, version, texts, language, models=self.models.named("transcript"))
+
+    def _portray(self, scene: SceneGraph, source: Source) -> Iterator[Edit]:
+        heard = source.kind != "sound" and scene.stems is not None
+        tagged = heard and source.kind == "music"
+        portrayal = portray(scene, source, self.ontology, self.opinions if tagged else None)
+        yield replace(portrayal, models=self.models.named(*["portrayer"] * heard, *["tagger"] * tagged))
+        if self.wishes:
+            members = scene.members.get(source.id, [])
+            fits = {
+                w.words: fit(source, portrayal, members, w, self.ontology, self.models) for w in self.wishes
+            }
+            yield Matching(source.id, portrayal.version, fits)

@@ -16,11 +16,10 @@ from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, STEPS_PER_SECOND, Floats, Span
 from earwitness.models.transcriber import CHUNK, Transcriber
 from earwitness.scene.nodes import Event, Source
-from earwitness.scene.stems import Stems, frames_of, layer_masks
+from earwitness.scene.stems import Stems, frames_of, layer_masks, softened
 
-# The first two were chosen on the validation scenes, for word error, and the rest by judgement.
+# The first was chosen on the validation scenes, for word error, and the rest by judgement.
 MARGIN = 5  # steps kept around speech, so that soft beginnings and ends survive
-MIXTURE_SHARE = 0.4  # of the other layers, left in: Whisper minds a separator's artefacts more than noise
 AT_ONCE = 3  # steps; turns that share this many are heard apart
 LONG_TURN = 20  # steps
 SPARSE = 0.5  # bytes of text a step; speech gives about three times as many
@@ -35,19 +34,26 @@ class Passage:
     events: list[Event]
 
 
+@dataclass(frozen=True)
+class Said:
+    text: str
+    language: str
+    odds: float  # of that language
+
+
 def transcribe(
     speakers: list[Source],
     audio: Track,
     stems: Stems,
     transcriber: Transcriber,
     progress: Callable[[float], None],
-) -> dict[str, str]:
-    """The text of each speech event, by its id."""
+) -> dict[str, Said]:
+    """By event id."""
     turns = Timetable((event.span, (s.id, event)) for s in speakers for event in s.events)
 
     def speech(passage: Passage) -> Floats:
         span, own = passage.span, {event.id for event in passage.events}
-        mask = MIXTURE_SHARE + (1 - MIXTURE_SHARE) * layer_masks(stems.layers, span)["speech"]
+        mask = softened(layer_masks(stems.layers, span)["speech"])
         rivals = [turn for _, turn in turns.during(span) if turn[1].id not in own]
         voices = stems.masks(span) if rivals else {}
         for id, event in rivals:
@@ -60,7 +66,9 @@ def transcribe(
             [(step, one) for one in chunk for step in range(*one.span)],
             defaultdict[str, str](str),
         )
-        for word in transcriber.words(np.concatenate([speech(passage) for passage in chunk]), languages):
+        dictation = transcriber.hear(np.concatenate([speech(passage) for passage in chunk]), languages)
+        tongues.update({e.id: (dictation.language, dictation.odds) for one in chunk for e in one.events})
+        for word in dictation.words:
             step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
             heard[_deepest(passage.events, step + 0.5).id] += word.text
         return heard
@@ -68,6 +76,7 @@ def transcribe(
     events = [event for speaker in speakers for event in speaker.events]
     chunks = list(pack(passages(events, audio.steps), lambda span: audio.read(*span).ravel()))
     texts, languages = defaultdict[str, str](str), Counter[str]()
+    tongues: dict[str, tuple[str, float]] = {}
     progress(0)
     for done, chunk in enumerate(chunks, 1):
         heard = hear(chunk)
@@ -77,7 +86,7 @@ def transcribe(
         for id, text in heard.items():
             texts[id] += text
         progress(done / len(chunks))
-    return {event.id: texts[event.id].strip() for event in events}
+    return {event.id: Said(texts[event.id].strip(), *tongues.get(event.id, ("", 0))) for event in events}
 
 
 def _skipped(chunk: list[Passage], heard: dict[str, str]) -> Iterator[Passage]:

@@ -7,7 +7,7 @@ from earwitness.audio.spans import flags_in
 from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Floats
-from earwitness.models.classes import ANY_SOUND, NAMES, OUTPUTS, SOUNDS
+from earwitness.models.classes import ANY_SOUND, DETECTED, NAMES, SOUNDS
 from earwitness.models.naming import StemNamer
 from earwitness.scene.bouts import Bout, Expectation, Heard
 
@@ -16,20 +16,23 @@ STEM, MIXTURE, PRIOR = 1.1, 0.9, 1.0
 UNNAMED = 0.03  # the detector has no say on whether a sound has a name, so it always gives these odds
 QUIET_FACTOR, QUIET_POWER = 4, 2.3  # turn its doubt that there is any sound into odds for nothing
 FLOOR = 2e-3  # no score rules a name out
-GUESSES = 8  # names kept
-COLUMNS = [OUTPUTS.index(name) for name in SOUNDS]
+COLUMNS = [DETECTED.index(name) for name in SOUNDS]
+
+
+def stem_of(bout: Bout, audio: Track) -> Floats:
+    return masked(audio, bout.patch.span, bout.patch.read())
 
 
 def judge(bout: Bout, audio: Track, scores: Track, expected: list[Expectation], namer: StemNamer) -> Heard:
-    from_stem, embedding = namer.hear(masked(audio, bout.patch.span, bout.patch.read()))
+    from_stem, embedding = namer.hear(stem_of(bout, audio))
     logits = STEM * from_stem + MIXTURE * _from_mixture(bout, scores) + PRIOR * _prior(bout, expected)
     odds = softmax(logits)
-    return Heard(bout, {NAMES[n]: float(odds[n]) for n in np.argsort(-odds)[:GUESSES]}, embedding)
+    return Heard(bout, {}, embedding).with_odds(dict(zip(NAMES, odds.tolist(), strict=True)))
 
 
 def _from_mixture(bout: Bout, scores: Track) -> Floats:
     means = scores.read(*bout.patch.span)[flags_in(bout.spans, bout.patch.span)].mean(axis=0)
-    named, quiet = means[COLUMNS] + FLOOR, 1.01 - means[OUTPUTS.index(ANY_SOUND)]
+    named, quiet = means[COLUMNS] + FLOOR, 1.01 - means[DETECTED.index(ANY_SOUND)]
     odds = np.append(named / named.sum(), [UNNAMED, QUIET_FACTOR * quiet**QUIET_POWER])
     return np.asarray(np.log(odds), np.float32)
 

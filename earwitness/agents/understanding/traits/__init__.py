@@ -1,0 +1,1 @@
+"""What each kind of source is like, and what it is doing."""

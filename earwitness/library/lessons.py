@@ -1,0 +1,89 @@
+"""The sounds that a library has been taught. Their examples are kept, for new weights to learn from."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from filelock import FileLock
+from pydantic import BaseModel
+
+from earwitness.audio.decoding import read_whole
+from earwitness.audio.encoding import write_audio
+from earwitness.audio.units import RATE, Floats
+from earwitness.errors import LibraryError
+from earwitness.library.folder import Library, explaining, read, replacing, write
+
+RECORD = "lesson.json"
+
+
+class Example(BaseModel, frozen=True):
+    id: str  # of its audio, which lies beside the lesson as ID.flac
+    origin: str  # the file and span that it came from
+    seconds: float
+
+
+class Lesson(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    label: str
+    parent: str | None = None  # the label of a broader concept
+    examples: tuple[Example, ...] = ()
+
+
+class Lessons:
+    """Labels that differ only in letter case are one."""
+
+    def __init__(self, library: Library) -> None:
+        self.folder = library.folder / "taught"
+
+    def all(self) -> tuple[Lesson, ...]:
+        lessons = (read(Lesson, path) for path in self.folder.glob(f"*/{RECORD}"))
+        return tuple(sorted(lessons, key=lambda lesson: lesson.label.casefold()))
+
+    def add(self, label: str, parent: str | None, waves: Sequence[tuple[str, Floats]]) -> Lesson:
+        """Each wave comes with its origin. They join the label's earlier examples, and none is kept twice."""
+        folder = self._folder_of(label)
+        with explaining(folder), FileLock(self.folder / ".lock"):
+            lesson = read(Lesson, folder / RECORD) if (folder / RECORD).exists() else Lesson(label=label)
+            examples = {example.id: example for example in lesson.examples}
+            for origin, wave in waves:
+                id = hashlib.sha256(wave.tobytes()).hexdigest()[:16]
+                examples.setdefault(id, Example(id=id, origin=origin, seconds=len(wave) / RATE))
+                with replacing(folder / f"{id}.flac") as scratch:
+                    write_audio(scratch, [0.9 * wave / np.abs(wave).max()], "flac")
+            lesson = Lesson(
+                label=lesson.label, parent=parent or lesson.parent, examples=tuple(examples.values())
+            )
+            write(lesson, folder / RECORD)
+        return lesson
+
+    def forget(self, label: str) -> None:
+        """By its label, or by one of the synonyms in it."""
+        labels, wanted = [lesson.label for lesson in self.all()], " ".join(label.casefold().split())
+        among = (own for own in labels if wanted in own.casefold().split(", "))
+        folder = self._folder_of(wanted if wanted in map(str.casefold, labels) else next(among, wanted))
+        if not (folder / RECORD).exists():
+            known = "; ".join(labels) or "nothing"
+            raise LibraryError(f"'{label}' has not been taught. What has: {known}")
+        with explaining(folder), FileLock(self.folder / ".lock"):
+            (folder / RECORD).unlink()
+            shutil.rmtree(folder)
+
+    def embeddings(
+        self, lesson: Lesson, example: Example, key: str, embed: Callable[[Floats], Floats]
+    ) -> Floats:
+        """Worked out once for each `key`, which names the weights."""
+        path = self._folder_of(lesson.label) / f"{example.id}.flac"
+        cached = path.with_suffix(f".{hashlib.sha256(key.encode()).hexdigest()[:8]}.npy")
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(cached))
+        rows = embed(read_whole(path))
+        with suppress(LibraryError), replacing(cached) as scratch:  # a read-only library is only slower
+            np.save(scratch, rows)
+        return rows
+
+    def _folder_of(self, label: str) -> Path:
+        return self.folder / hashlib.sha256(label.casefold().encode()).hexdigest()[:16]

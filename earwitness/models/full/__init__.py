@@ -1,0 +1,1 @@
+"""The published checkpoints that upgrade slots of the `compact` set."""

@@ -1,0 +1,176 @@
+"""The two sets of models. `compact` fills every slot, and `full` upgrades some. Each loads on demand."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from earwitness.errors import ModelError
+from earwitness.models.checking import Checked, Model, check, load_checked, passed
+from earwitness.models.checkpoints import (
+    WHISPER_FILES,
+    english_checkpoint,
+    shipped_name,
+    whisper_folder,
+    whisper_name,
+)
+from earwitness.models.extraction import Extractors
+from earwitness.models.full.clap import Clap
+from earwitness.models.full.tagger import SpectrogramTransformer, Tagger
+from earwitness.models.full.tasnet import TasNet
+from earwitness.models.full.wespeaker import WeSpeaker
+from earwitness.models.full.whisper import ChosenWhisper
+from earwitness.models.hub import WEIGHTS, Checkpoint
+from earwitness.models.listener import Listener
+from earwitness.models.naming import StemNamer
+from earwitness.models.text import TextEncoder
+from earwitness.models.transcriber import Transcriber
+
+
+@dataclass(frozen=True)
+class Slot:
+    kind: type[Checked]
+    checkpoint: Checkpoint
+    megabytes: int
+
+
+def _slot(kind: type[Checked], name: str, revision: str, megabytes: int, *needs: str) -> Slot:
+    return Slot(kind, Checkpoint(name, revision, needs), megabytes)
+
+
+AUDIO_MODEL = ("config.json", "preprocessor_config.json", WEIGHTS)
+TOKENS = "tokenizer.json|vocab.*"
+# EARWITNESS_ and a slot's name, in capitals, may name another checkpoint for it.
+UPGRADES = {
+    "tagger": _slot(
+        SpectrogramTransformer,
+        "MIT/ast-finetuned-audioset-10-10-0.4593",
+        "f826b80d28226b62986cc218e5cec390b1096902",
+        346,
+        *AUDIO_MODEL,
+    ),
+    "zero_shot": _slot(
+        Clap,
+        "laion/clap-htsat-unfused",
+        "8fa0f1c6d0433df6e97c127f64b2a1d6c0dcda8a",
+        615,
+        *AUDIO_MODEL,
+        TOKENS,
+    ),
+    "overlaps": _slot(
+        TasNet,
+        "JorisCos/ConvTasNet_Libri2Mix_sepnoisy_16k",
+        "d5e0354fe7261932c6a436e281a6b6c8f5380355",
+        20,
+        "pytorch_model.bin",
+    ),
+    "voices": _slot(
+        WeSpeaker,
+        "Wespeaker/wespeaker-voxceleb-resnet34-LM",
+        "f0c48c298fd835726c27956a5d617bad7115627e",
+        27,
+        "*.onnx",
+    ),
+    "transcript": _slot(
+        ChosenWhisper, "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 967, *WHISPER_FILES
+    ),
+}
+TEXT = _slot(
+    TextEncoder,
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    91,
+    "config.json",
+    WEIGHTS,
+    TOKENS,
+)
+SLOTS = UPGRADES | {"text": TEXT}
+
+
+def checkpoints(model_set: str) -> dict[str, Checkpoint]:
+    """By slot. One that the environment names counts in either set."""
+    found = {}
+    for name, slot in SLOTS.items():
+        if choice := os.environ.get(f"EARWITNESS_{name.upper()}"):
+            found[name] = slot.checkpoint.replaced(choice)
+        elif model_set == "full" or slot is TEXT:
+            found[name] = slot.checkpoint
+    return found
+
+
+def prepare(wanted: dict[str, Checkpoint]) -> None:
+    """Download and check them. Nothing is downloaded unless the hub offers them all."""
+    for checkpoint in wanted.values():
+        if not checkpoint.at_hand():
+            checkpoint.ask()
+    for slot, checkpoint in wanted.items():
+        if passed(folder := checkpoint.fetch()) is None:
+            check(SLOTS[slot].kind, folder, str(checkpoint))
+
+
+class Models:
+    def __init__(self, model_set: str = "compact") -> None:
+        self.set, self.checkpoints, self.whisper = model_set, checkpoints(model_set), whisper_folder()
+
+    def named(self, *slots: str) -> dict[str, str]:
+        """What fills each slot. An upgrade that this set lacks, with nothing in its place, is left out."""
+        empty = {"tagger", "zero_shot", "overlaps"} - set(self.checkpoints)
+        return {slot: self._name(slot) for slot in slots if slot not in empty}
+
+    @cached_property
+    def english(self) -> tuple[Path, str] | None:
+        return english_checkpoint()
+
+    @cached_property
+    def listener(self) -> Listener:
+        return Listener(self.whisper)
+
+    @cached_property
+    def namer(self) -> StemNamer:
+        return StemNamer(self.listener)
+
+    @cached_property
+    def extractors(self) -> Extractors:
+        return Extractors()
+
+    @cached_property
+    def tasnet(self) -> TasNet | None:
+        return self._load(TasNet, "overlaps")
+
+    @cached_property
+    def transcriber(self) -> Transcriber:
+        chosen = self._load(ChosenWhisper, "transcript")
+        return chosen or Transcriber(self.whisper, self.english and self.english[0])
+
+    @cached_property
+    def text(self) -> TextEncoder:
+        encoder = self._load(TextEncoder, "text")
+        assert encoder, "both sets have one"
+        return encoder
+
+    @cached_property
+    def tagger(self) -> Tagger | None:
+        return self._load(SpectrogramTransformer, "tagger")
+
+    @cached_property
+    def clap(self) -> Clap | None:
+        return self._load(Clap, "zero_shot")
+
+    @cached_property
+    def voices(self) -> WeSpeaker | None:
+        return self._load(WeSpeaker, "voices")
+
+    def _load(self, kind: type[Model], slot: str) -> Model | None:
+        checkpoint = self.checkpoints.get(slot)
+        try:
+            return load_checked(kind, checkpoint.fetch(), str(checkpoint)) if checkpoint else None
+        except ModelError as error:
+            without = ", and `--models compact` does without" * (self.set == "full" and slot in UPGRADES)
+            raise ModelError(f"{error}. EARWITNESS_{slot.upper()} may name its folder{without}.") from error
+
+    def _name(self, slot: str) -> str:
+        if slot in self.checkpoints:
+            return str(self.checkpoints[slot])
+        if slot == "transcript" and self.english:
+            return f"{whisper_name()}, {self.english[1]}"
+        return whisper_name() if slot in ("frames", "transcript") else shipped_name(slot)

@@ -1,0 +1,116 @@
+"""Teach a library a sound: check the label, and read the examples."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.audio.audibility import audible_spans
+from earwitness.audio.decoding import read_blocks
+from earwitness.audio.tracks import Track
+from earwitness.audio.units import RATE, STEP, Floats
+from earwitness.errors import EarwitnessError, RecordingError
+from earwitness.library.folder import Library
+from earwitness.library.lessons import Lesson, Lessons
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.selection import concepts_called
+from earwitness.services.inputs import find_recordings
+from earwitness.services.saving import printable
+from earwitness.services.words import check_words
+
+LONGEST = 600  # seconds of one example
+MOST = 3600  # seconds of them all, at one time
+TIME = r"(?:\d+:){0,2}\d+(?:[.,]\d+)?"
+SPAN = re.compile(rf"(.+)@({TIME})-({TIME})", re.S)
+NOT_SOUNDS = ("Speech", "Music", "Unknown sound")
+
+
+def teach(
+    label: str,
+    examples: Iterable[str | os.PathLike[str]],
+    parent: str | None,
+    library: Library,
+    ontology: Ontology,
+) -> Lesson:
+    """Nothing is kept unless every example can be read."""
+    lessons = Lessons(library)
+    known = ontology.extended({lesson.label: lesson.parent for lesson in lessons.all()})
+    label = spelling(label, known)
+    if label in NOT_SOUNDS:
+        raise EarwitnessError(f"'{label}' cannot be taught: name one sound, such as 'our doorbell'")
+    if label not in known.nodes:
+        check_words(label, commas=False)
+    broader = _parent(label, parent, ontology, known) if parent else None
+    waves = []
+    for origin, wave in (pair for example in examples for pair in _read(os.fspath(example))):
+        waves.append((origin, wave))
+        if sum(len(wave) for _, wave in waves) > MOST * RATE:
+            raise EarwitnessError(
+                f"the examples last over {MOST // 60} minutes; a handful of short ones will do"
+            )
+    if not waves:
+        raise EarwitnessError(f"name some files in which '{label}' is heard")
+    return lessons.add(label, broader, waves)
+
+
+def spelling(label: str, ontology: Ontology) -> str:
+    """The label of the concept that is called so, whatever the case, or else the label itself."""
+    label = " ".join(label.split())
+    whole = [own for own in ontology.nodes if own.casefold() == label.casefold()]
+    among = [own for own in ontology.nodes if label.casefold() in own.casefold().split(", ")]
+    return whole[0] if whole else among[0] if len(among) == 1 else label
+
+
+def _parent(label: str, words: str, shipped: Ontology, known: Ontology) -> str | None:
+    if not (found := concepts_called(words, known)):
+        raise EarwitnessError(
+            f"no concept is called '{words}': try a broad one, such as animal, alarm or tools"
+        )
+    if label in shipped.nodes:
+        if set(found).isdisjoint(shipped.lineage(label)):
+            place = " > ".join(reversed(shipped.lineage(label)))
+            raise EarwitnessError(f"'{label}' has its place in the ontology ({place}): choose another label")
+        return None
+    if label in known.lineage(found[0]):
+        raise EarwitnessError(f"'{label}' cannot be under '{found[0]}', which is itself or under it")
+    return found[0]
+
+
+def _read(example: str) -> Iterator[tuple[str, Floats]]:
+    """A file, FILE@START-END or a folder."""
+    if not os.path.lexists(example) and (parts := SPAN.fullmatch(example)):
+        yield printable(example), _cut(Path(parts[1]), _seconds(parts[2]), _seconds(parts[3]))
+    else:
+        yield from ((printable(path), _cut(path, 0, None)) for path in find_recordings([Path(example)]))
+
+
+def _seconds(time: str) -> float:
+    return float(
+        sum(float(part) * 60**n for n, part in enumerate(reversed(time.replace(",", ".").split(":"))))
+    )
+
+
+def _cut(path: Path, start: float, end: float | None) -> Floats:
+    if path.is_dir():
+        raise RecordingError(path, "the folder holds no audio or video")
+    if end is not None and end <= start:
+        raise RecordingError(path, "a span must end after it starts")
+    audio, at = Track(STEP), 0
+    for block in read_blocks(path):
+        audio.append(
+            block[max(0, round(start * RATE) - at) : None if end is None else round(end * RATE) - at]
+        )
+        at += len(block)
+        if audio.size > LONGEST * RATE:
+            raise RecordingError(
+                path, f"an example may last {LONGEST // 60} minutes: give a span, as FILE@1:30-1:35"
+            )
+        if end is not None and at >= end * RATE:
+            break
+    if not audio.size:
+        raise RecordingError(path, f"the span starts after its end, at {at / RATE:.1f} s")
+    if not audible_spans(audio):
+        raise RecordingError(path, "nothing is heard in this example but silence or faint noise")
+    return np.asarray(audio.values(0, audio.steps))
