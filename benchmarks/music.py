@@ -14,19 +14,15 @@ import numpy as np
 import earwitness
 from earwitness.audio.encoding import write_audio
 from earwitness.audio.music import TONICS
-from earwitness.models.classes import FAMILIES, INSTRUMENTS
+from earwitness.models.classes import BASS, FAMILIES, INSTRUMENTS
 from earwitness.scene.nodes import listed
 from earwitness.training.compositions import compose, render
 
 
 def main(font: Path, count: int = 150) -> None:
     rng, tally = np.random.default_rng(2027), Counter[str]()
-    pieces, said, played, right = (
-        [compose(20, rng) for _ in range(count)],
-        Counter[str](),
-        Counter[str](),
-        Counter[str](),
-    )
+    pieces = [compose(20, rng) for _ in range(count)]
+    said, played, right = Counter[str](), Counter[str](), Counter[str]()
     for piece, wave in zip(pieces, render(pieces, font), strict=True):
         with tempfile.TemporaryDirectory() as folder:
             write_audio(path := Path(folder, "piece.flac"), [0.7 * wave / np.abs(wave).max()], "flac")
@@ -46,12 +42,12 @@ def main(font: Path, count: int = 150) -> None:
     figures = {name: hits / count for name, hits in tally.items()}
     figures |= {
         "instrument precision": right.total() / said.total(),
-        "instrument recall": sum(right[name] for name in INSTRUMENTS) / played.total(),
-        "with their families": right.total() / played.total(),
+        "instrument recall": right.total() / played.total(),
     }
     print(json.dumps({name: round(100 * figure, 1) for name, figure in figures.items()}))
-    for name in (*INSTRUMENTS, *FAMILIES):
-        print(f"| {name} | {right[name]} of {said[name]} | {played[name]} |")
+    for name in (name for name in (*INSTRUMENTS, *FAMILIES) if name not in FAMILIES[BASS]):
+        pieces_with = sum(played[member] for member in FAMILIES.get(name, [name]))
+        print(f"| {name} | {right[name]} of {said[name]} | {pieces_with} |")
 
 
 if __name__ == "__main__":

@@ -26,9 +26,8 @@ NO_TALK = (21.4, 23.6)
 class Checked(ABC):
     """A model that is made from a folder."""
 
-    TOLERANCE: ClassVar[float | None] = (
-        None  # how far reduced precision may move `probe`. None: never reduced
-    )
+    # How far reduced precision may move `probe`. With None it is never tried.
+    TOLERANCE: ClassVar[float | None] = None
 
     @abstractmethod
     def __init__(self, folder: Path, reduced: bool = False) -> None: ...

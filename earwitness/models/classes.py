@@ -132,9 +132,10 @@ INSTRUMENTS = {
     "Vibraphone": [11],
     "Violin, fiddle": [40, 41, 110],
 }
+BASS = "Bass (instrument role)"  # its members are never named: a synthesised bass passes for either
 # What is named where no member is sure.
 FAMILIES = {
-    "Bass (instrument role)": ["Bass guitar", "Double bass"],
+    BASS: ["Bass guitar", "Double bass"],
     "Bowed string instrument": ["Cello", "String section", "Violin, fiddle"],
     "Brass instrument": ["French horn", "Trombone", "Trumpet"],
     "Keyboard (musical)": ["Electric piano", "Harpsichord", "Organ", "Piano", "Synthesizer"],
@@ -147,40 +148,11 @@ EMOTIONS = ("neutral", "calm", "bored", "sad", "happy", "surprised", "fearful", 
 
 # The ontology's terms that are estimated from a sound's embedding.
 QUALITIES = (
-    *(
-        "animal-like",
-        "bird-like",
-        "insect-like",
-        "human",
-        "mechanical",
-        "electronic",
-        "watery",
-        "airy",
-        "natural",
-    ),
-    *(
-        "vocal",
-        "breathy",
-        "motorised",
-        "percussive",
-        "explosive",
-        "scraping",
-        "crackling",
-        "buzzing",
-        "rumbling",
-    ),
-    *(
-        "hissing",
-        "clicking",
-        "wavering",
-        "metallic",
-        "wooden",
-        "glassy",
-        "tonal",
-        "noisy",
-        "resonant",
-        "periodic",
-    ),
+    *("animal-like", "bird-like", "insect-like", "human"),
+    *("mechanical", "electronic", "watery", "airy", "natural"),
+    *("vocal", "breathy", "motorised", "percussive", "explosive", "scraping"),
+    *("crackling", "buzzing", "rumbling", "hissing", "clicking", "wavering"),
+    *("metallic", "wooden", "glassy", "tonal", "noisy", "resonant", "periodic"),
     *("low-pitched", "mid-pitched", "high-pitched", "continuous", "intermittent", "impulsive"),
 )
 

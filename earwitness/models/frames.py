@@ -87,9 +87,8 @@ class FrameEncoder(nn.Module):
                 nn.TransformerEncoderLayer(CHANNELS, 8, activation="gelu", batch_first=True, norm_first=True)
                 for _ in range(LAYERS)
             )
-        self.load_state_dict(
-            _weights(whisper), strict=False, assign=True
-        )  # the mel filters are not Whisper's
+        # The mel filters are not Whisper's.
+        self.load_state_dict(_weights(whisper), strict=False, assign=True)
         self.eval()
 
     def forward(self, waves: Tensor) -> Tensor:

@@ -19,9 +19,8 @@ WEIGHTS = "model.safetensors|pytorch_model.bin"
 class Checkpoint:
     name: str  # on the hub, or a folder
     revision: str | None
-    needs: tuple[
-        str, ...
-    ]  # file patterns. Of several with bars between them, the first that is there is taken
+    # File patterns. Of several with bars between them, the first that is there is taken.
+    needs: tuple[str, ...]
 
     def __str__(self) -> str:
         return self.name + (f"@{self.revision[:7]}" if self.revision else "")

@@ -22,9 +22,8 @@ class Likeness(nn.Module):
         super().__init__()
         self.project = nn.Linear(SUMMARY, EMBEDDING)
         self.read_out = nn.Linear(EMBEDDING, len(QUALITIES) + TEXT_WIDTH)
-        self.bank = nn.Buffer(
-            torch.zeros(BANK, EMBEDDING)
-        )  # all sorts of audio, for a taught sound to differ from
+        # All sorts of audio, for a taught sound to differ from.
+        self.bank = nn.Buffer(torch.zeros(BANK, EMBEDDING))
 
     def forward(self, summaries: Tensor) -> Tensor:
         """Unit vectors."""

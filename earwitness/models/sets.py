@@ -112,10 +112,10 @@ class Models:
     def __init__(self, model_set: str = "compact") -> None:
         self.set, self.checkpoints, self.whisper = model_set, checkpoints(model_set), whisper_folder()
 
-    def named(self, *slots: str) -> dict[str, str]:
-        """What fills each slot. An upgrade that this set lacks, with nothing in its place, is left out."""
+    def named(self, *slots: str, **used: bool) -> dict[str, str]:
+        """What fills these slots, and those of the others that were `used`. A slot may be empty."""
         empty = {"tagger", "zero_shot", "overlaps"} - set(self.checkpoints)
-        return {slot: self._name(slot) for slot in slots if slot not in empty}
+        return {slot: self._name(slot) for slot in (*slots, *filter(used.get, used)) if slot not in empty}
 
     @cached_property
     def english(self) -> tuple[Path, str] | None:

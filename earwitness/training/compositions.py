@@ -161,9 +161,8 @@ def render(pieces: Sequence[Piece], font: Path) -> list[Floats]:
         last = round(seconds * TICKS)
     with tempfile.TemporaryDirectory() as folder:
         midi, wav = Path(folder, "pieces.mid"), Path(folder, "pieces.wav")
-        mido.MidiFile(ticks_per_beat=TICKS // 2, tracks=[track]).save(
-            midi
-        )  # at MIDI's default of 120 a minute
+        # At MIDI's default of 120 a minute.
+        mido.MidiFile(ticks_per_beat=TICKS // 2, tracks=[track]).save(midi)
         subprocess.run(
             ["fluidsynth", "-niq", "-O", "float", "-r", "32000", "-F", wav, font, midi], check=True
         )

@@ -73,9 +73,8 @@ BUSY = Style()
 class Mixture:
     tracks: Floats = field(default_factory=lambda: np.zeros((FIRST_SOUND + MOST_SOUNDS, WINDOW), np.float32))
     events: Flags = field(default_factory=lambda: np.zeros((STEPS, len(OUTPUTS)), bool))
-    known: Flags = field(
-        default_factory=lambda: np.ones((STEPS, len(OUTPUTS)), bool)
-    )  # which events are sure
+    # Which events are sure.
+    known: Flags = field(default_factory=lambda: np.ones((STEPS, len(OUTPUTS)), bool))
     speakers: Ints = field(default_factory=lambda: np.full(STEPS, NOBODY))  # who talks alone in each step
     # For each sound's track and step, its detector output while it sounds.
     sounds: Ints = field(default_factory=lambda: np.full((MOST_SOUNDS, STEPS), NOBODY))
@@ -199,9 +198,8 @@ class Mixer:
 
     def _play(self, mixture: Mixture, rng: Generator) -> None:
         clip = self.songs[rng.choice(len(self.songs), p=self.song_shares)]
-        speed = (
-            rng.uniform(0.92, 1.03) if clip.marks else rng.uniform(0.8, 1.25)
-        )  # an instrument keeps its size
+        # An instrument keeps its size.
+        speed = rng.uniform(0.92, 1.03) if clip.marks else rng.uniform(0.8, 1.25)
         wave = _record(change_speed(excerpt(clip.wave, 11 * RATE, rng), speed), rng, 5)
         wave = reverberate(wave, rng) if rng.random() < 0.25 else wave
         at = int(rng.integers(-60, 60)) if rng.random() < 0.35 else 0

@@ -51,8 +51,13 @@ def test_a_raised_voice_is_held_against_the_speakers_other_turns():
 def test_instruments_in_doubt_fall_back_to_their_family():
     scores = dict.fromkeys([SINGING, *INSTRUMENTS], 0.001) | {
         "Drum kit": 0.99,
+        "Double bass": 0.9,
         "Trumpet": 0.35,
         "Trombone": 0.35,
         "French horn": 0.3,
     }
-    assert [one.value for one in music.line_up(scores, {})["instruments"]] == ["Drum kit", "Brass instrument"]
+    assert [one.value for one in music.line_up(scores, {})["instruments"]] == [
+        "Drum kit",
+        "Bass (instrument role)",
+        "Brass instrument",
+    ]

@@ -1,5 +1,6 @@
 """Answers the interpretation agent's requests with sources, and measures them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from earwitness.agents.decomposition.overlaps import part_voices
 from earwitness.agents.decomposition.speakers import diarise
 from earwitness.audio.spans import flags_of, join
 from earwitness.audio.tracks import Hearing, Track
-from earwitness.audio.units import STEPS_PER_SECOND, Floats, Span
+from earwitness.audio.units import STEPS_PER_SECOND, Flags, Floats, Span
 from earwitness.models.classes import DETECTED, MUSIC, OVERLAP, SPEECH, confidence
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
@@ -40,8 +41,7 @@ class DecompositionAgent:
         reviews = [review for part in ("residue", "stems") if (review := scene.result(Review, part))]
         leads = [lead for review in reviews for lead in review.leads if lead not in scene.bouts]
         if leads and scene.hearing.layers:
-            music = [span for source in scene.sources if source.kind == "music" for span in source.spans]
-            return [self._extract(scene, scene.hearing.layers, leads, music)]
+            return [self._extract(scene, scene.hearing.layers, leads)]
         if not scene.settled:
             return [self._gather(scene)]
         return [] if scene.result(Metering, "recording") else list(measure(scene))
@@ -49,12 +49,13 @@ class DecompositionAgent:
     def _split_recording(self, scene: SceneGraph, spans: list[Span]) -> list[Edit]:
         hearing, used = self._hear(scene, spans)
         audible = flags_of(spans, scene.audio.steps)
-        scores = dict(zip(DETECTED, hearing.scores.columns() * audible, strict=True))
-        taught = {}
-        if self.taught and hearing.taught:
-            taught = dict(zip(self.taught.labels, hearing.taught.columns() * audible, strict=True))
+        scores = _by_name(DETECTED, hearing.scores, audible)
+        taught = (
+            _by_name(self.taught.labels, hearing.taught, audible) if self.taught and hearing.taught else {}
+        )
         found = find_events(scores, taught, scene.kinds, quick=not hearing.layers)
-        speech, music = found.pop(SPEECH, []), found.pop(MUSIC, [])
+        speech, playing = found.pop(SPEECH, []), found.pop(MUSIC, [])
+        music = playing if "music" in scene.kinds else []
         scores |= {label: np.maximum(own, scores.get(label, own)) for label, own in taught.items()}
         if not hearing.layers:
             sources, cues = _numbered(scene, [(SPEECH, speech), (MUSIC, music), *found.items()], scores)
@@ -62,11 +63,11 @@ class DecompositionAgent:
         speakers = self._speakers(scene, hearing, speech, scores[OVERLAP])
         sources, cues = _numbered(scene, [*((SPEECH, turns) for turns in speakers), (MUSIC, music)], scores)
         parted = part_voices(scene.audio, hearing.layers, speakers, self.models)
-        used |= self.models.named(*["voices"] * bool(speech), *["voice_extractor", "overlaps"] * any(parted))
+        used |= self.models.named(voices=bool(speech), voice_extractor=any(parted), overlaps=any(parted))
         patches, leads = dict(zip(cues, parted, strict=False)), sounds.first_leads(found)
         return [
             Split("recording", sources, cues, hearing, patches, models=used),
-            *([self._extract(scene, hearing.layers, leads, music)] if leads else []),
+            *([self._extract(scene, hearing.layers, leads, playing)] if leads else []),
         ]
 
     def _hear(self, scene: SceneGraph, spans: list[Span]) -> tuple[Hearing, dict[str, str]]:
@@ -78,10 +79,8 @@ class DecompositionAgent:
             "voices": deep and "speech" in kinds and "voices" not in self.models.checkpoints,
         }
         parts, progress = [part for part in needs if needs[part]], partial(scene.progress, "Listening")
-        slots = ["frames", "detector", *["separator"] * deep, *["likeness"] * bool(self.taught)]
-        return self.models.listener.hear(scene.audio, spans, parts, progress, self.taught), self.models.named(
-            *slots
-        )
+        hearing = self.models.listener.hear(scene.audio, spans, parts, progress, self.taught)
+        return hearing, self.models.named("frames", "detector", separator=deep, likeness=bool(self.taught))
 
     def _speakers(
         self, scene: SceneGraph, hearing: Hearing, speech: list[Span], both: Floats
@@ -92,13 +91,12 @@ class DecompositionAgent:
         if encoder := self.models.voices:
             voices = encoder.follow(partial(layer_for_ear, scene.audio, layers, "speech"), speech, steps)
         assert voices
-        return sorted(
-            diarise(
-                voices, speech, OVERLAP_RULE.spans(both * flags_of(speech, steps)), scene.options.speakers
-            )
-        )
+        overlaps = OVERLAP_RULE.spans(both * flags_of(speech, steps))
+        return sorted(diarise(voices, speech, overlaps, scene.options.speakers))
 
-    def _extract(self, scene: SceneGraph, layers: Track, leads: list[Lead], music: list[Span]) -> Extraction:
+    def _extract(
+        self, scene: SceneGraph, layers: Track, leads: list[Lead], music: Sequence[Span] = ()
+    ) -> Extraction:
         bouts = list(sounds.extract(scene, layers, leads, music, self.models))
         return Extraction("sounds", bouts, models=self.models.named("sound_extractor"))
 
@@ -114,6 +112,12 @@ class DecompositionAgent:
             cues[id], members[id] = name, heard
         patches = {id: [one.bout.patch for one in heard] for id, heard in members.items()}
         return Split("sounds", sources, cues, patches=patches, members=members)
+
+
+def _by_name(names: Sequence[str], scores: Track, audible: Flags) -> dict[str, Floats]:
+    columns = scores.columns()
+    columns *= audible
+    return dict(zip(names, columns, strict=True))
 
 
 def _numbered(

@@ -51,7 +51,7 @@ def find_events(
 ) -> dict[str, list[Span]]:
     """The spans of speech, music and each sound. What a taught sound is mistaken for gives way."""
     found = {SPEECH: SPEECH_RULE.spans(scores[SPEECH])} if "speech" in kinds else {}
-    others = {MUSIC: MUSIC_RULE.spans(scores[MUSIC])} if "music" in kinds else {}
+    others = {MUSIC: MUSIC_RULE.spans(scores[MUSIC])}
     if "sound" in kinds:
         sounds = sound_events(scores.__getitem__)
         others |= with_leftovers(sounds, scores.__getitem__) if quick else sounds

@@ -1,6 +1,6 @@
 """Pull sounds out of their layer bout by bout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from earwitness.audio.levels import decibels
 from earwitness.audio.spans import Timetable, clip, flags_in, join, shift, spans_of, widen
@@ -27,7 +27,7 @@ def first_leads(events: dict[str, list[Span]]) -> list[Lead]:
 
 
 def extract(
-    scene: SceneGraph, layers: Track, leads: list[Lead], music: list[Span], models: Models
+    scene: SceneGraph, layers: Track, leads: list[Lead], music: Sequence[Span], models: Models
 ) -> Iterator[Bout]:
     """Each lead's rivals are the other leads, and the bouts that stand and are not being tried again."""
     retried, track = {id for lead in leads for id in lead.former}, mask_track()
@@ -40,9 +40,8 @@ def extract(
         rivals = [span for span, other in others.during(window) if _competes(other, lead)]
         own, others_times = flags_in(lead.spans, window), flags_in(rivals, window)
         spectrum, masks = spectrum_in(scene.audio, window), layer_masks(layers, window)
-        tuneful = lead.cue not in (None, *SOUNDS) and not playing.during(
-            lead.extent
-        )  # such as a taught ringtone
+        # A taught ringtone may have gone to the music layer.
+        tuneful = lead.cue not in (None, *SOUNDS) and not playing.during(lead.extent)
         layer = masks["sound"] + tuneful * masks["music"]
         mask = models.extractors.sound(spectrum, layer, own, others_times, lead.cue)
         mask, power = (rows[frames_of(reach, window)] for rows in (mask, power_of(spectrum).T.numpy()))

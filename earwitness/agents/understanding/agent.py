@@ -91,7 +91,7 @@ class UnderstandingAgent:
         heard = source.kind != "sound" and scene.stems is not None
         tagged = heard and source.kind == "music"
         portrayal = portray(scene, source, self.ontology, self.opinions if tagged else None)
-        yield replace(portrayal, models=self.models.named(*["portrayer"] * heard, *["tagger"] * tagged))
+        yield replace(portrayal, models=self.models.named(portrayer=heard, tagger=tagged))
         if self.wishes:
             members = scene.members.get(source.id, [])
             fits = {

@@ -5,17 +5,16 @@ import numpy as np
 from earwitness.agents.understanding.wishes import Wish
 from earwitness.agents.understanding.zero_shot import has_qualities
 from earwitness.audio.spans import total
-from earwitness.models.classes import INSTRUMENTS, MUSIC, SINGING, SPEECH
+from earwitness.models.classes import BASS, FAMILIES, INSTRUMENTS, MUSIC, SINGING, SPEECH
 from earwitness.models.sets import Models
 from earwitness.ontology.concepts import Ontology
 from earwitness.scene.bouts import Heard
 from earwitness.scene.edits import Portrayal
 from earwitness.scene.nodes import Source, listed
 
-CANNOT_TELL = (
-    0.3  # the fit of speech or music to a sort of it that nothing here tells, such as jazz in `compact`
-)
+CANNOT_TELL = 0.3  # the fit to a sort of speech or music that nothing here tells, such as jazz in `compact`
 FITS = 0.5  # the odds from which a sound has the qualities
+NAMED = {BASS, *INSTRUMENTS} - set(FAMILIES[BASS])
 AS_CONCEPT = {
     "female": "Female speech, woman speaking",
     "male": "Male speech, man speaking",
@@ -40,10 +39,7 @@ def fit(
     sure = [own for label, own in heard.items() if not set(wish.concepts).isdisjoint(ontology.lineage(label))]
     if sure or source.kind == "sound":
         return wish.fit * max(sure, default=0)
-    told = [SPEECH, MUSIC, *AS_CONCEPT.values(), *INSTRUMENTS] if portrayal.traits else []
+    told = [SPEECH, MUSIC, *AS_CONCEPT.values(), *NAMED] if portrayal.traits else []
     tagged = source.kind == "music" and "genre" in portrayal.traits
-    return (
-        0
-        if tagged or any(label in ontology.lineage(one) for one in told for label in wish.concepts)
-        else CANNOT_TELL
-    )
+    ruled_out = tagged or any(label in ontology.lineage(one) for one in told for label in wish.concepts)
+    return 0 if ruled_out else CANNOT_TELL

@@ -14,8 +14,8 @@ from earwitness.models.full.clap import Clap
 from earwitness.models.likeness import Likeness
 from earwitness.scene.bouts import Heard
 
-# All set by judgement. The bar is in deviations of the bank's resemblance: on validation clips, three quarters
-# of the sounds that were meant reach it, and an eighth of the others.
+# All set by judgement. The bar is in deviations of the bank's resemblance: on validation clips,
+# three quarters of the sounds that were meant reach it, and an eighth of the others.
 SLOPE, BAR = 3, 1.3  # turn a resemblance into odds against "none of these"
 FAMILIAR = 1.6  # how far a sure name for the sound raises that bar
 CLAP_WEIGHT = 0.75

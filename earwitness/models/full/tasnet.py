@@ -32,9 +32,8 @@ class TasNet(Checked):
         """Each voice's share (voice, frame, bin) of a spectrum (bin, frame), ordered like `guesses`."""
         wave = level(waves_of(torch.nn.functional.pad(speech, (0, 1)))[None])
         voices = self.network(like(self.network, wave))[0].float().cpu()
-        voices *= (voices @ wave.T) / (
-            voices.square().sum(dim=1, keepdim=True) + 1e-12
-        )  # they come at any scale
+        # They come at any scale.
+        voices *= (voices @ wave.T) / (voices.square().sum(dim=1, keepdim=True) + 1e-12)
         powers = power_of(spectrum_of(voices))[..., :-1].mT.numpy() + 1e-12
         shares = powers / powers.sum(axis=0)
         fits = np.einsum("atb,vtb,bt->av", guesses, shares, power_of(speech).numpy(), optimize=True)

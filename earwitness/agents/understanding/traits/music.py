@@ -13,7 +13,7 @@ from earwitness.audio.spans import cut, total
 from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, Floats, Span
-from earwitness.models.classes import FAMILIES, INSTRUMENTS, SINGING, TRAITS
+from earwitness.models.classes import BASS, FAMILIES, INSTRUMENTS, SINGING, TRAITS
 from earwitness.ontology.concepts import Ontology
 from earwitness.scene.nodes import Estimate, Estimates, Source
 from earwitness.scene.stems import layer_for_ear, layer_masks
@@ -23,10 +23,8 @@ MOST_EXCERPTS = 6  # of one event
 PHRASE = 80  # steps over which an instrument's scores are averaged
 # Set by judgement.
 PLAYS, TRACE = 0.5, 0.05  # the odds from which an instrument is named, and counts towards its family
-SUNG, UNSUNG = (
-    0.6,
-    0.2,
-)  # the odds of singing above and below which the music is said to have vocals or none
+# The odds of singing above and below which the music is said to have vocals or none.
+SUNG, UNSUNG = 0.6, 0.2
 TAGGED, TAGGED_STEPS = 3, 100  # excerpts that a tagger hears, and their length
 NOTICED = 0.1  # added to the sum of its scores for genres or moods, which are low even when right
 
@@ -62,8 +60,8 @@ def line_up(heard: Mapping[str, float], tags: Mapping[str, float]) -> Estimates:
     odds = {name: _either([own, tags.get(name, 0)]) for name, own in heard.items()}
     sung = odds.pop(SINGING)
     for family, members in FAMILIES.items():
-        if all(odds[member] < PLAYS for member in members):
-            odds[family] = _either([odds[member] for member in members if odds[member] >= TRACE])
+        if family == BASS or all(odds[member] < PLAYS for member in members):
+            odds[family] = _either([own for own in map(odds.pop, members) if own >= TRACE])
     found = (estimate(name, odds[name], PLAYS) for name in sorted(odds, key=lambda name: -odds[name]))
     vocals = estimate("vocal", sung, SUNG) or estimate("instrumental", 1 - sung, 1 - UNSUNG)
     return present(instruments=[one for one in found if one], vocals=vocals)
