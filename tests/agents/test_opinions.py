@@ -91,7 +91,7 @@ def test_narrower_classes_speak_for_a_name_and_a_quality_for_none(yamnet, ontolo
     assert opinions.fuse(heard("b1", (0, 9), odds), row).name == name
 
 
-@pytest.mark.skipif("BENCHMARK" not in os.environ, reason="set BENCHMARK to 'SCORE.PY SCENES' to run it")
+@pytest.mark.skipif("BENCHMARK" not in os.environ, reason="set BENCHMARK to 'SCORE.PY SCENES', of 200 scenes")
 def test_sound_f1_does_not_fall(yamnet, fresh_models, tmp_path):
     score, scenes = os.environ["BENCHMARK"].split()
     figures = []
@@ -102,3 +102,9 @@ def test_sound_f1_does_not_fall(yamnet, fresh_models, tmp_path):
         fill_slot(yamnet)
     print(*figures, sep="\n")
     assert figures[1]["sound_f1"] >= figures[0]["sound_f1"]
+
+
+def test_a_tagger_that_hears_nothing_changes_no_odds(yamnet, ontology):
+    odds = {"Dog": 0.4, "Washing machine": 0.35, "nothing": 0.25}
+    fused = Opinions(yamnet, ontology).fuse(heard("b1", (0, 9), odds), np.zeros(len(yamnet.labels)))
+    assert fused.odds == pytest.approx(odds)

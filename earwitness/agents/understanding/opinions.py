@@ -18,7 +18,6 @@ from earwitness.scene.bouts import Heard
 # All set by judgement: no tagger that users run has been at hand to tune on.
 WINDOW = 102  # steps that a tagger hears at once
 DOUBT = 0.1  # added to each of its scores, so that it rules no name out
-NO_SAY = 0.1  # its score for what it has no class for
 BROADER = 0.25  # how far its score for an animal speaks for a dog
 CLEAR = 0.3  # the score from which it may bring in a name of its own
 NOVEL = 0.15  # the odds that a sound lies outside the vocabulary however sure its name seems
@@ -68,10 +67,8 @@ class Opinions:
         )
 
     def _support(self, name: str, scores: Floats) -> float:
-        weights = self.support.get(name)
-        if weights is None:
-            return NO_SAY
-        return max(float((weights * scores).max()), NO_SAY * (weights.max() < 1))
+        """Where the tagger hears nothing, every name gets the same, and the odds stay as they were."""
+        return float((self.support.get(name, 0) * scores).max())
 
 
 def _groups(heard: list[Heard]) -> Iterator[list[Heard]]:
