@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from earwitness.audio.units import RATE, Floats
 from earwitness.models.checking import NO_TALK, TURNS, Checked, UnfitError, example
@@ -30,6 +31,11 @@ class SpectrogramTransformer(Checked):
     def __init__(self, folder: Path, reduced: bool = False) -> None:
         self.extractor = pretrained("ASTFeatureExtractor", folder)
         self.network = pretrained("ASTForAudioClassification", folder, reduced)
+        if self.network.dtype == torch.bfloat16:
+            from transformers import AttentionInterface
+
+            AttentionInterface.register("head_by_head", _head_by_head)
+            self.network.set_attn_implementation("head_by_head")
         self.labels = [label for _, label in sorted(self.network.config.id2label.items())]
 
     @torch.inference_mode()
@@ -55,3 +61,11 @@ class SpectrogramTransformer(Checked):
         if not scores[:, music].max() > np.percentile(scores, 90):
             raise UnfitError("it hears no music")
         return scores
+
+
+def _head_by_head(
+    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, *__: object, **___: object
+) -> tuple[Tensor, None]:
+    """Unmasked attention. On a processor, torch's fused kernel is no faster in bfloat16 than in 32 bits."""
+    heads = zip((query * query.shape[-1] ** -0.5).unbind(1), key.unbind(1), value.unbind(1), strict=True)
+    return torch.stack([(q @ k.mT).softmax(dim=-1) @ v for q, k, v in heads], dim=2), None
