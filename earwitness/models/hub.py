@@ -47,6 +47,8 @@ class Checkpoint:
 
     def ask(self) -> list[str]:
         """The files to download. Raises ModelError within seconds if the hub does not offer them."""
+        if Path(self.name).is_absolute() or self.name.startswith((".", "~")):
+            raise ModelError(f"there is no folder {self.name}")
         with self._explaining():
             files = model_info(self.name, revision=self.revision, timeout=PATIENCE).siblings or []
         return self._pick(file.rfilename for file in files)

@@ -106,6 +106,8 @@ def test_a_switch_to_a_set_that_cannot_be_had_changes_nothing(full_at_hand, monk
     result = models("use", "full", "--library", tmp_path)
     assert (result.exit_code, "lacks *.onnx" in result.stderr) == (1, True)
     assert Library(tmp_path).settings.models is None
+    with pytest.raises(earwitness.ModelError, match="lacks"):
+        earwitness.analyze(GARAGE, models="full", listen_for="music")
 
 
 def test_the_compact_set_downloads_and_passes_its_check():
