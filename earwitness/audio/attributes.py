@@ -19,6 +19,7 @@ WINDOW_CORRELATION = fft.irfft(np.abs(fft.rfft(signal.get_window("hann", FFT))) 
     :LONGEST_LAG
 ]
 VOICED = 0.6  # the autocorrelation from which a frame has a pitch
+QUIET_DB, LOUD_DB = -10, -1  # a source's level against the whole recording
 LONGEST_DECAY = 15  # seconds; what fades more slowly than a great bell was not struck
 FAINT_DB = 20  # below the source's loud frames; the pitch and the trend of fainter ones are those of noise
 

@@ -1,7 +1,7 @@
 """Spans of time, to and from per-step flags."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -53,6 +53,11 @@ def shared(first: Iterable[Span], second: Iterable[Span]) -> int:
 def cut(span: Span, pieces: int) -> list[Span]:
     """Into pieces of one length, give or take a step."""
     return list(pairwise(np.linspace(*span, max(1, pieces) + 1).round().astype(int).tolist()))
+
+
+def spread(spans: Sequence[Span], most: int) -> list[Span]:
+    """Up to `most` of the spans, evenly from the first to the last."""
+    return [spans[at] for at in np.unique(np.linspace(0, len(spans) - 1, most).round().astype(int))]
 
 
 def clip(spans: Iterable[Span], limits: Span) -> list[Span]:

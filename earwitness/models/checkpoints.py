@@ -83,7 +83,7 @@ def whispers() -> dict[str, Checkpoint]:
 
 
 def whisper_name() -> str:
-    return os.environ.get("EARWITNESS_WHISPER") or f"{WHISPER}@{WHISPER_REVISION[:7]}"
+    return str(whispers()["frames"])
 
 
 @cache

@@ -90,11 +90,14 @@ class Listener:
     @torch.inference_mode()
     def _run(self, waves: Tensor, parts: Collection[str], taught: Taught | None) -> dict[str, Tensor]:
         levelled = level(waves.to(self.device))
-        frames, magnitude = self.features(levelled), spectrum_of(levelled)[..., :-1].abs()
+        frames = self.features(levelled)
         steps = by_step(frames).mean(dim=2)
         found = {"scores": self.detector(steps).sigmoid()}
         if "traits" in parts:
             found["traits"] = self.portrayer(steps)
+        if not (taught or "layers" in parts):
+            return found
+        magnitude = spectrum_of(levelled)[..., :-1].abs()
         if taught:
             found["taught"] = taught.follow(self.likeness, frames, loudness(picture(magnitude)))
         if "layers" in parts:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import torch
 
-from earwitness.audio.spans import spans_of, widen
+from earwitness.audio.spans import spans_of, spread, widen
 from earwitness.audio.units import STEP, Floats
 from earwitness.models.likeness import EMBEDDING, Likeness
 from earwitness.models.taught import GLANCE, Taught
@@ -24,8 +24,8 @@ def embed_example(wave: Floats, embed: Callable[[Floats], Floats]) -> Floats:
     runs = widen(spans_of(activity(wave, 30, 15)), 2, len(wave) // STEP)
     bouts = [lead.extent for run in runs for lead in leads_in([run], None)]
     rows, rng = [], np.random.default_rng(0)
-    for at in np.unique(np.linspace(0, len(bouts) - 1, MOST_PIECES).round().astype(int)):
-        bout = wave[bouts[at][0] * STEP : bouts[at][1] * STEP]
+    for start, end in spread(bouts, MOST_PIECES):
+        bout = wave[start * STEP : end * STEP]
         first = np.clip(np.abs(bout).argmax() - GLANCE * STEP // 3, 0, max(0, len(bout) - GLANCE * STEP))
         glance = np.pad(bout[first:], (0, GLANCE * STEP))[: GLANCE * STEP]
         rows.append(embed(bout) + 0.5 * embed(glance + noise(len(glance), rng) * glance.std() / 10))
@@ -39,5 +39,5 @@ def learn(examples: Mapping[str, Floats], likeness: Likeness) -> Taught:
     directions = []
     for rows in map(torch.from_numpy, examples.values()):
         directions.append(torch.linalg.solve(against + rows.T @ rows * 5 / len(rows), rows.mean(dim=0)))
-    spread, mean = torch.std_mean(bank @ (weights := torch.stack(directions, dim=1)), dim=0)
-    return Taught(tuple(examples), weights / spread, -mean / spread, bank)
+    deviation, mean = torch.std_mean(bank @ (weights := torch.stack(directions, dim=1)), dim=0)
+    return Taught(tuple(examples), weights / deviation, -mean / deviation, bank)

@@ -101,10 +101,7 @@ def test_the_quick_pass_gives_a_faint_repeat_to_its_source_and_the_rest_to_none(
     table = scores(
         *((ANY_SOUND, span, 0.95) for span in spans), ("Dog", spans[0], 0.9), ("Dog", spans[1], 0.25)
     )
-
-    def column(output):
-        return table[:, DETECTED.index(output)]
-
+    column = dict(zip(DETECTED, table.T, strict=True))
     assert with_leftovers(sound_events(column), column) == {"Dog": [(9, 31), spans[1]], ANY_SOUND: [spans[2]]}
 
 

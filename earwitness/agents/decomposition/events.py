@@ -1,7 +1,7 @@
 """Turn the detector's scores into events."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,8 @@ def find_events(
     found = {SPEECH: SPEECH_RULE.spans(scores[SPEECH])} if "speech" in kinds else {}
     others = {MUSIC: MUSIC_RULE.spans(scores[MUSIC])}
     if "sound" in kinds:
-        sounds = sound_events(scores.__getitem__)
-        others |= with_leftovers(sounds, scores.__getitem__) if quick else sounds
+        sounds = sound_events(scores)
+        others |= with_leftovers(sounds, scores) if quick else sounds
     sounding = np.maximum.reduce([scores[output] for output in (ANY_SOUND, MUSIC, SPEECH)]) > SOUNDING
     known = {label: TAUGHT_RULE.spans(own * sounding) for label, own in taught.items()}
     taken = flags_of((span for spans in known.values() for span in spans), len(sounding))
@@ -63,11 +63,11 @@ def find_events(
     return {name: spans for name, spans in found.items() if spans}
 
 
-def sound_events(scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
+def sound_events(scores: dict[str, Floats]) -> dict[str, list[Span]]:
     """The spans of each sound that is heard, in order of first appearance."""
     candidates = []
     for sound in SOUNDS:
-        own = scores(sound)
+        own = scores[sound]
         candidates += [(confidence(own[slice(*span)]), sound, span) for span in SOUND_RULE.spans(own)]
     kept, taken = [], np.zeros(len(own), bool)
     candidates.sort(key=lambda candidate: -candidate[0] * total([candidate[2]]) ** 0.5)  # length is evidence
@@ -81,13 +81,13 @@ def sound_events(scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
     return found
 
 
-def with_leftovers(events: dict[str, list[Span]], scores: Callable[[str], Floats]) -> dict[str, list[Span]]:
+def with_leftovers(events: dict[str, list[Span]], scores: dict[str, Floats]) -> dict[str, list[Span]]:
     """For the quick pass. Scores too low to show a sound step by step may still agree over its whole span."""
-    sounding = scores(ANY_SOUND) > SURE_OF_A_SOUND
+    sounding = scores[ANY_SOUND] > SURE_OF_A_SOUND
     explained = widen((span for spans in events.values() for span in spans), TAIL, len(sounding))
     left = [(a, b) for a, b in spans_of(sounding & ~flags_of(explained, len(sounding))) if b - a >= SHORTEST]
     found = defaultdict(list, {sound: list(spans) for sound, spans in events.items()})
-    means = [[own[slice(*span)].mean() for span in left] for own in map(scores, SOUNDS if left else ())]
+    means = [[scores[sound][slice(*span)].mean() for span in left] for sound in SOUNDS]
     for span, row in zip(left, np.transpose(means), strict=True):
         found[list(SOUNDS)[row.argmax()] if row.max() > FAIR_GUESS else ANY_SOUND].append(span)
     joined = {sound: join(spans, SOUND_RULE.bridge) for sound, spans in found.items()}

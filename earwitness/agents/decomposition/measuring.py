@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from earwitness.audio.attributes import Contours, attributes, contours, direction, grade
+from earwitness.audio.attributes import LOUD_DB, QUIET_DB, Contours, attributes, contours, direction, grade
 from earwitness.audio.levels import decibels
 from earwitness.audio.masking import MaskedBlock
 from earwitness.audio.meter import Reading, read_meter, statistics, third_octaves
@@ -32,7 +32,7 @@ def measure(scene: SceneGraph) -> Iterator[Edit]:
         levels = _levels(readings[source.id], runs, calibration)
         relative = round(levels.LAeq - overall.LAeq, 1)
         facts: Facts = {
-            "loudness": grade(relative, "quiet", -10, "moderate", -1, "loud"),
+            "loudness": grade(relative, "quiet", QUIET_DB, "moderate", LOUD_DB, "loud"),
             "loudness_db": relative,
         }
         facts |= attributes(events[source.id], source.kind)

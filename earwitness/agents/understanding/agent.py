@@ -88,7 +88,7 @@ class UnderstandingAgent:
             yield Transcript(speaker.id, version, texts, language, models=self.models.named("transcript"))
 
     def _portray(self, scene: SceneGraph, source: Source) -> Iterator[Edit]:
-        heard = source.kind != "sound" and scene.stems is not None
+        heard = source.kind != "sound" and scene.options.depth == "scene"
         tagged = heard and source.kind == "music"
         portrayal = portray(scene, source, self.ontology, self.opinions if tagged else None)
         yield replace(portrayal, models=self.models.named(portrayer=heard, tagger=tagged))

@@ -9,7 +9,7 @@ from scipy.special import expit
 from earwitness.agents.understanding.opinions import Opinions
 from earwitness.agents.understanding.traits.estimates import consensus, estimate, likeliest, present
 from earwitness.audio.music import SHORTEST, key, tempo
-from earwitness.audio.spans import cut, total
+from earwitness.audio.spans import cut, spread, total
 from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, Floats, Span
@@ -91,4 +91,4 @@ def sort_of(branch: str, tags: Mapping[str, float], ontology: Ontology) -> Estim
 
 def _excerpts(spans: Sequence[Span], length: int, most: int) -> list[Span]:
     pieces = [piece for span in spans for piece in cut(span, -(-total([span]) // length))]
-    return [pieces[at] for at in np.unique(np.linspace(0, len(pieces) - 1, most).round().astype(int))]
+    return spread(pieces, most)

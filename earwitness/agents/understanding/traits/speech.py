@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from earwitness.agents.understanding.traits.estimates import estimate, graded, likeliest, present
+from earwitness.audio.attributes import LOUD_DB, QUIET_DB
 from earwitness.audio.spans import total
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEPS_PER_SECOND, Span
@@ -56,7 +57,7 @@ def loudness(levels: dict[str, float]) -> dict[str, Estimates]:
 def overall_loudness(source: Source) -> Estimates:
     """Against the whole recording."""
     relative = float(source.attributes["loudness_db"])
-    return present(loudness=graded(relative, 2, (-10, -1), ("quiet", "moderate", "loud")))
+    return present(loudness=graded(relative, 2, (QUIET_DB, LOUD_DB), ("quiet", "moderate", "loud")))
 
 
 def _rate(events: Sequence[Event]) -> Estimates:
