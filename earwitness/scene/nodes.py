@@ -28,13 +28,21 @@ class Levels(Node):
     third_octaves: dict[str, float]  # by nominal centre, in hertz
 
 
-class Recording(Node):
+class Origin(Node):
+    """When, where and on what a recording was made, as far as that is known."""
+
+    started_at: AwareDatetime | None = None
+    zone: str | None = None  # such as Europe/Berlin. Without one, the start's offset holds throughout
+    place: str | None = None
+    latitude: float | None = Field(None, ge=-90, le=90)
+    longitude: float | None = Field(None, ge=-180, le=180)
+    device: str | None = None
+
+
+class Recording(Origin):
     id: str  # the SHA-256 of the file
     path: str
     duration: float = Field(gt=0)
-    started_at: AwareDatetime | None = None
-    place: str | None = None
-    device: str | None = None
     levels: Levels | None = None
 
 
@@ -71,6 +79,8 @@ class Event(Node):
     start: float = Field(ge=0)
     end: float
     confidence: Confidence
+    at: AwareDatetime | None = None  # its start on the clock of the place
+    level: float | None = None  # the LAeq of its stem, in the unit of its source's levels
     states: Estimates = {}
     text: str | None = None
 
@@ -86,6 +96,14 @@ class Event(Node):
         return math.floor(self.start * STEPS_PER_SECOND + 1e-6), math.ceil(self.end * STEPS_PER_SECOND - 1e-6)
 
 
+class Label(Node):
+    """A person's word on what a source is."""
+
+    by: str | None = None
+    at: AwareDatetime
+    guess: Concept | None = None  # what the models took it for, if they heard it
+
+
 class Source(Node):
     """One speaker, the music, or one kind of sound."""
 
@@ -93,6 +111,7 @@ class Source(Node):
     kind: Kind
     concept: Concept | None = None  # set in every finished scene
     unknown: bool = False  # no name fits, and the concept is the nearest broader one
+    label: Label | None = None  # set where the concept is a person's
     confidence: Confidence
     saliency: Confidence | None = None  # its share of all that draws the ear
     events: list[Event] = Field(min_length=1)
@@ -115,7 +134,7 @@ class Source(Node):
 
 class Relation(Node):
     subject: str
-    predicate: Literal["after", "during", "overlaps", "alternates_with"]
+    predicate: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$")
     object: str
 
 

@@ -23,6 +23,7 @@ class Options(Node):
     rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)  # those in which the recording may be split further
     priors: bool = True
     listen_for: tuple[str, ...] = ()  # words; with any, the scene holds only the sources that fit them
+    use_case: str | None = None  # with one, the scene holds only the sources that bear on it
 
 
 def ignore_progress(stage: str, done: float) -> None:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from earwitness.scene.findings import Hit, Setting, Situation
 from earwitness.scene.nodes import Answer, Event, Kind, Node, Recording, Relation, Source, TraceEntry
 from earwitness.scene.options import Depth
 
@@ -17,7 +18,11 @@ class Scene(Node):
     residue: str | None = None  # the path of what the sources' stems leave
     sources: list[Source]
     relations: list[Relation]
+    setting: Setting | None = None
+    situations: list[Situation] = Field(default_factory=list)
     answers: list[Answer] = Field(default_factory=list)
+    use_case: str | None = None  # the name of the one that narrowed the analysis
+    hits: list[Hit] = Field(default_factory=list)
     depth: Depth
     models: dict[str, str]  # by slot
     trace: list[TraceEntry]
