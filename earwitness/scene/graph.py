@@ -126,6 +126,9 @@ class SceneGraph:
                 self._update(edit.target, saliency=edit.share)
             case edits.Measurement():
                 self._update(edit.target, attributes=edit.attributes, levels=edit.levels)
+                offset = self.options.calibration or 0
+                levels = {id: round(level + offset, 1) for id, level in edit.event_levels.items()}
+                self._update_events(edit.target, "level", levels)
             case edits.Metering():
                 self.recording = self.recording.model_copy(update={"levels": edit.levels})
             case edits.Grounding():
