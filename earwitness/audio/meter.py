@@ -61,6 +61,13 @@ def statistics(runs: list[Floats], offset: float) -> dict[str, float]:
     return {name: round(float(decibels(power)) + offset, 1) for name, power in powers.items()}
 
 
+def by_second(power: Floats, offset: float) -> list[float]:
+    """From A-weighted power by frame. The last second may be a part of one."""
+    starts = np.arange(0, len(power), FRAME_RATE)
+    means = np.add.reduceat(power, starts) / np.diff(starts, append=len(power)).astype(np.float32)
+    return [round(level + offset, 1) for level in decibels(means).tolist()]
+
+
 def third_octaves(energy: Floats, frames: int, offset: float) -> dict[str, float]:
     levels = decibels(energy / np.float32(frames)).tolist()
     return {name: round(level + offset, 1) for name, level in zip(NOMINAL, levels, strict=False)}

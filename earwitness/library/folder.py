@@ -1,4 +1,4 @@
-"""A library's folder, and the model set that it keeps."""
+"""A library's folder, and its settings."""
 
 import os
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, Self, TypeVar
 
 import platformdirs
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from earwitness.errors import LibraryError
@@ -19,6 +20,8 @@ Stored = TypeVar("Stored", bound=BaseModel)
 class Settings(BaseModel, extra="allow"):
     format: Literal[1] = 1
     models: Literal["full", "compact"] | None = None
+    transcribe: bool = True
+    zone: str | None = None  # of its recordings' clocks
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,11 @@ class Library:
         return read(Settings, self._settings) if os.path.exists(self._settings) else Settings()  # noqa: PTH110
 
     def use(self, model_set: Literal["full", "compact"]) -> None:
-        write(self.settings.model_copy(update={"models": model_set}), self._settings)
+        self.set(models=model_set)
+
+    def set(self, **settings: object) -> None:
+        with explaining(self.folder), FileLock(self.folder / ".settings.lock"):
+            write(self.settings.model_copy(update=settings), self._settings)
 
     @property
     def _settings(self) -> Path:

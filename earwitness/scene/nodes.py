@@ -28,6 +28,10 @@ class Levels(Node):
     third_octaves: dict[str, float]  # by nominal centre, in hertz
 
 
+class LoggedLevels(Levels):
+    by_second: list[float] = []  # the LAeq of each second, as a noise logger keeps it
+
+
 class Origin(Node):
     """When, where and on what a recording was made, as far as that is known."""
 
@@ -43,7 +47,7 @@ class Recording(Origin):
     id: str  # the SHA-256 of the file
     path: str
     duration: float = Field(gt=0)
-    levels: Levels | None = None
+    levels: LoggedLevels | None = None
 
 
 class Concept(Node):
@@ -72,6 +76,14 @@ def listed(estimates: Estimates) -> list[tuple[str, Estimate]]:
     ]
 
 
+class Label(Node):
+    """A person's word that an event belongs to its source's concept."""
+
+    by: str | None = None
+    at: AwareDatetime
+    guess: Concept | None = None  # what the models took it for, if they heard it
+
+
 class Event(Node):
     """A stretch of time in which one source sounds."""
 
@@ -83,6 +95,7 @@ class Event(Node):
     level: float | None = None  # the LAeq of its stem, in the unit of its source's levels
     states: Estimates = {}
     text: str | None = None
+    label: Label | None = None
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:
@@ -96,14 +109,6 @@ class Event(Node):
         return math.floor(self.start * STEPS_PER_SECOND + 1e-6), math.ceil(self.end * STEPS_PER_SECOND - 1e-6)
 
 
-class Label(Node):
-    """A person's word on what a source is."""
-
-    by: str | None = None
-    at: AwareDatetime
-    guess: Concept | None = None  # what the models took it for, if they heard it
-
-
 class Source(Node):
     """One speaker, the music, or one kind of sound."""
 
@@ -111,7 +116,6 @@ class Source(Node):
     kind: Kind
     concept: Concept | None = None  # set in every finished scene
     unknown: bool = False  # no name fits, and the concept is the nearest broader one
-    label: Label | None = None  # set where the concept is a person's
     confidence: Confidence
     saliency: Confidence | None = None  # its share of all that draws the ear
     events: list[Event] = Field(min_length=1)

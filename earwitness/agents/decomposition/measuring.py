@@ -8,13 +8,13 @@ import numpy as np
 from earwitness.audio.attributes import LOUD_DB, QUIET_DB, Contours, attributes, contours, direction, grade
 from earwitness.audio.levels import decibels
 from earwitness.audio.masking import MaskedBlock
-from earwitness.audio.meter import Reading, read_meter, statistics, third_octaves
+from earwitness.audio.meter import Reading, by_second, read_meter, statistics, third_octaves
 from earwitness.audio.spans import Timetable, clip
 from earwitness.audio.spectra import power_in
 from earwitness.audio.units import FRAME_RATE, FRAMES_PER_STEP, Facts, Floats, Span
 from earwitness.scene.edits import Edit, Measurement, Metering
 from earwitness.scene.graph import SceneGraph
-from earwitness.scene.nodes import Levels, Source
+from earwitness.scene.nodes import Levels, LoggedLevels, Source
 from earwitness.scene.stems import Stems, frames_of
 
 
@@ -22,8 +22,9 @@ def measure(scene: SceneGraph) -> Iterator[Edit]:
     """The recording's levels and, where there are stems, each source's measurement."""
     stems, calibration = scene.stems, scene.options.calibration
     whole, readings = _read_meters(scene, stems)
-    overall = _levels(whole, [np.concatenate([r.power for r in whole.values()])], calibration)
-    yield Metering("recording", overall)
+    power = np.concatenate([reading.power for reading in whole.values()])
+    overall, log = _levels(whole, [power], calibration), by_second(power.mean(axis=1), calibration or 0)
+    yield Metering("recording", LoggedLevels(**dict(overall), by_second=log))
     if not stems:
         return
     events = _contours(scene, stems)

@@ -5,21 +5,17 @@ import numpy as np
 from earwitness.agents.understanding.wishes import Wish
 from earwitness.agents.understanding.zero_shot import has_qualities
 from earwitness.audio.spans import total
-from earwitness.models.classes import BASS, FAMILIES, INSTRUMENTS, MUSIC, SINGING, SPEECH
+from earwitness.models.classes import BASS, FAMILIES, INSTRUMENTS, MUSIC, SPEECH
 from earwitness.models.sets import Models
 from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.implied import AS_CONCEPT, implied_concepts
 from earwitness.scene.bouts import Heard
 from earwitness.scene.edits import Portrayal
-from earwitness.scene.nodes import Source, listed
+from earwitness.scene.nodes import Source
 
 CANNOT_TELL = 0.3  # the fit to a sort of speech or music that nothing here tells, such as jazz in `compact`
 FITS = 0.5  # the odds from which a sound has the qualities
 NAMED = {BASS, *INSTRUMENTS} - set(FAMILIES[BASS])
-AS_CONCEPT = {
-    "female": "Female speech, woman speaking",
-    "male": "Male speech, man speaking",
-    "vocal": SINGING,
-}
 
 
 def fit(
@@ -33,9 +29,7 @@ def fit(
         mean = float(np.average(odds, weights=[total(one.bout.spans) for one in members]))
         return mean * (mean >= FITS)
     heard = {source.concept.label: source.confidence}
-    for _, estimate in listed(portrayal.traits | portrayal.states):
-        if (label := AS_CONCEPT.get(str(estimate.value), str(estimate.value))) in ontology.nodes:
-            heard[label] = estimate.confidence
+    heard |= implied_concepts(portrayal.traits | portrayal.states, ontology)
     sure = [own for label, own in heard.items() if not set(wish.concepts).isdisjoint(ontology.lineage(label))]
     if sure or source.kind == "sound":
         return wish.fit * max(sure, default=0)
