@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from earwitness.audio.tracks import Hearing, Track
 from earwitness.audio.units import Facts, Span
 from earwitness.scene.bouts import Bout, Expectation, Heard, Lead, Patch
+from earwitness.scene.findings import Hit, Setting, Situation
 from earwitness.scene.nodes import Answer, Concept, Estimate, Estimates, Levels, Relation, Source
 
 
@@ -118,6 +119,7 @@ class Matching(SourceEdit):
 class Priors(Edit):
     agent = "ontology"
     expectations: list[Expectation]
+    favours: dict[str, dict[str, float]] = field(default_factory=dict)  # by bout id and name, log odds
 
 
 @dataclass(frozen=True)
@@ -129,16 +131,31 @@ class Grounding(SourceEdit):
 
 @dataclass(frozen=True)
 class Answering(Edit):
-    """Sources that are in no answer leave the scene."""
-
     agent = "ontology"
     answers: list[Answer]
+
+
+@dataclass(frozen=True)
+class Narrowing(Edit):
+    """All other sources leave the scene."""
+
+    agent = "ontology"
+    kept: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Relating(Edit):
     agent = "ontology"
     relations: list[Relation]
+
+
+@dataclass(frozen=True)
+class Inference(Edit):
+    agent = "ontology"
+    setting: Setting | None = None
+    situations: list[Situation] = field(default_factory=list)
+    use_case: str | None = None
+    hits: list[Hit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,9 @@ class SceneGraph:
 
     @property
     def relations(self) -> list[Relation]:
-        return [relation for _, _, relation in self._graph.edges(data="relation")]
+        """In the order in which they were inferred."""
+        edges = sorted(self._graph.edges(keys=True, data="relation"), key=lambda edge: edge[2])
+        return [relation for *_, relation in edges]
 
     @property
     def settled(self) -> bool:
@@ -94,12 +96,17 @@ class SceneGraph:
         return True
 
     def snapshot(self, model_set: str) -> Scene:
+        inferred = self.result(edits.Inference, "scene") or edits.Inference("scene")
         return Scene(
             recording=self.recording,
             description=self.description,
             sources=self.sources,
             relations=self.relations,
+            setting=inferred.setting,
+            situations=inferred.situations,
             answers=self.answers,
+            use_case=inferred.use_case,
+            hits=inferred.hits,
             depth=self.options.depth,
             models={"set": model_set} | self.models,
             trace=self.trace,
@@ -139,17 +146,18 @@ class SceneGraph:
                 self._update(edit.target, traits=edit.traits, states=edit.states)
                 self._update_events(edit.target, "states", edit.event_states)
             case edits.Answering():
-                self.answers, kept = edit.answers, {id for answer in edit.answers for id in answer.sources}
-                self._graph.remove_nodes_from(set(self._graph) - kept)
-                self.patches = {id: own for id, own in self.patches.items() if id in kept}
+                self.answers = edit.answers
+            case edits.Narrowing():
+                self._graph.remove_nodes_from(set(self._graph) - edit.kept)
+                self.patches = {id: own for id, own in self.patches.items() if id in edit.kept}
             case edits.Relating():
                 if strangers := {id for r in edit.relations for id in (r.subject, r.object)} - set(
                     self._graph
                 ):
                     raise ValueError(f"no such sources: {sorted(strangers)}")
                 self._graph.clear_edges()
-                for relation in edit.relations:
-                    self._graph.add_edge(relation.subject, relation.object, relation=relation)
+                for number, relation in enumerate(edit.relations):
+                    self._graph.add_edge(relation.subject, relation.object, number, relation=relation)
             case edits.Description():
                 self.description = edit.text
 

@@ -1,11 +1,17 @@
 import pytest
 
-from earwitness.agents.ontology.description import NOTHING, describe
+from earwitness.agents.ontology.description import NOTHING
+from earwitness.agents.ontology.reasoning import reason
 from earwitness.agents.ontology.relations import relate
+from tests.agents.scenes import short_scene
 from tests.builders import source
 
 KINDS = {"Speech": "speech", "Music": "music"}
 TALK = [("Speech", [(1, 8), (15, 22)]), ("Speech", [(9, 14), (23, 29)])]
+
+
+def told(sources, ontology):
+    return reason(short_scene(sources), ontology).description
 
 
 @pytest.mark.parametrize(
@@ -14,7 +20,7 @@ TALK = [("Speech", [(1, 8), (15, 22)]), ("Speech", [(9, 14), (23, 29)])]
         ([], NOTHING),
         (
             [*TALK, ("Music", [(0, 30)]), ("Engine", [(2, 30)]), ("Dog", [(25, 25.5), (27, 27.4)])],
-            "Two people talk over music while an engine runs. A dog barks twice near the end.",
+            "Two people talk in turn over music while an engine runs. A dog barks twice near the end.",
         ),
         (
             [("Speech", [(1, 9)]), ("Music", [(16, 30)])],
@@ -25,7 +31,7 @@ TALK = [("Speech", [(1, 8), (15, 22)]), ("Speech", [(9, 14), (23, 29)])]
             [("Rain", [(0, 30)]), ("Knock", [(1, 2), (14, 15), (25, 26)])],
             "Rain falls throughout. Someone knocks now and then.",
         ),
-        ([*TALK, ("Siren", [(0, 30)], 0.3)], "Two people talk. Possibly a siren wails throughout."),
+        ([*TALK, ("Siren", [(0, 30)], 0.3)], "Two people talk in turn. Possibly a siren wails throughout."),
         ([(None, [(12, 15)])], "An unidentified sound is heard midway."),
     ],
 )
@@ -34,13 +40,13 @@ def test_the_description_claims_only_what_the_scene_holds(ontology, heard, expec
         source(f"s{n}", KINDS.get(label, "sound"), times, ontology.ground(label), *confidence)
         for n, (label, times, *confidence) in enumerate(heard)
     ]
-    assert describe(named, 300, ontology, diarised=True) == expected
+    assert told(named, ontology) == expected
 
 
 def test_a_crowded_scene_still_mentions_every_sound(ontology):
     labels = ["Dog", "Cat", "Pig", "Sheep", "Frog", "Crow", "Rain", "Wind"]
     named = [source(label, "sound", [(0, 9 - n)], ontology.ground(label)) for n, label in enumerate(labels)]
-    assert describe(named, 300, ontology, diarised=True).endswith("Also heard: rain, wind.")
+    assert told(named, ontology).endswith("Also heard: rain, wind.")
 
 
 def test_the_most_salient_sound_is_told_first(ontology):
@@ -49,7 +55,7 @@ def test_the_most_salient_sound_is_told_first(ontology):
     beast = beast.model_copy(update={"saliency": 0.6, "unknown": True})
     assert beast.name == "Unknown (animal)"
     expected = "An unidentified animal is heard near the end. Rain falls throughout."
-    assert describe([rain, beast], 300, ontology, diarised=True) == expected
+    assert told([rain, beast], ontology) == expected
 
 
 @pytest.mark.parametrize(
@@ -69,6 +75,6 @@ def test_an_unknown_sound_gets_the_nearest_concept_that_covers_the_guesses(ontol
     ("other", "predicate"),
     [([(1, 3)], "during"), ([(3, 7)], "overlaps"), ([(6, 9)], "alternates_with"), ([(15, 20)], "after")],
 )
-def test_relations_follow_the_events(other, predicate):
-    [relation] = relate([source("a", "speech", [(0, 5), (10, 15)]), source("b", "sound", other)])
+def test_relations_follow_the_events(ontology, other, predicate):
+    [relation] = relate([source("a", "speech", [(0, 5), (10, 15)]), source("b", "sound", other)], ontology)
     assert (relation.subject, relation.predicate, relation.object) == ("b", predicate, "a")

@@ -2,17 +2,18 @@ import pytest
 from hypothesis import given
 
 from earwitness.agents.ontology.relations import relate
+from earwitness.ontology.concepts import shipped_ontology
 from earwitness.scene.edits import (
-    Answering,
     Description,
     Grounding,
     Naming,
+    Narrowing,
     Portrayal,
     Relating,
     Split,
     Transcript,
 )
-from earwitness.scene.nodes import Answer, Estimate, Relation
+from earwitness.scene.nodes import Estimate, Relation
 from earwitness.scene.scene import Scene
 from tests.builders import graph, source, sources
 
@@ -30,7 +31,7 @@ def edits_for(found):
         *(Transcript(s.id, 1, {s.events[0].id: "hello"}) for s in found),
         *(Grounding(s.id, 1, s.concept) for s in found),
         *(Portrayal(s.id, 1, {"a": [SURE]}, {"b": SURE}, {s.events[0].id: {"c": SURE}}) for s in found),
-        Relating("scene", relate(found)),
+        Relating("scene", relate(found, shipped_ontology())),
         Description("scene", "Words."),
     ]
 
@@ -74,9 +75,9 @@ def test_a_relation_needs_both_its_sources():
 
 
 @given(sources())
-def test_only_the_sources_that_answer_stay(found):
-    scene, kept = graph(1), {one.id: 0.9 for one in found[::2]}
-    apply(scene, Split("recording", found, {}), Relating("scene", relate(found)))
-    apply(scene, Answering("scene", [Answer(words="a dog", sources=kept), Answer(words="a zip", sources={})]))
+def test_narrowing_keeps_some_sources_and_only_their_relations(found):
+    scene, kept = graph(1), {one.id for one in found[::2]}
+    apply(scene, Split("recording", found, {}), Relating("scene", relate(found, shipped_ontology())))
+    apply(scene, Narrowing("scene", frozenset(kept)))
     assert {one.id for one in scene.sources} == set(kept)
     assert all({relation.subject, relation.object} <= set(kept) for relation in scene.relations)

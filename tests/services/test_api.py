@@ -34,7 +34,7 @@ def letters(text):
 
 def test_the_example_is_described_truly(garage):
     assert list(garage.names().values()) == CAST
-    assert garage.description.startswith("Two people talk.")
+    assert garage.description.startswith("Two people talk in turn.")
     assert "Music plays in the first half" in garage.description
     assert "engine runs" in garage.description
 

@@ -1,0 +1,31 @@
+"""The kind of place that a scene's sounds speak for."""
+
+from earwitness.agents.ontology.evidence import label_of, sureness
+from earwitness.ontology.rulebook import Environment
+from earwitness.scene.findings import Setting
+from earwitness.scene.nodes import Source
+
+# Chosen on validation scenes, for F1.
+DOUBT = 0.8  # the support that "some other place" always has, in cue weights
+LIKELY = 0.5  # the confidence from which there is a setting
+FEWEST_CUES = 2  # concepts; one sound alone may be anywhere
+
+
+def find_setting(sources: list[Source], environments: list[Environment]) -> Setting | None:
+    """A place's support is set against the doubt, and against what speaks only for its strongest rival."""
+    heard: dict[str, float] = {}
+    for source in sources:
+        heard[label_of(source)] = max(sureness(source), heard.get(label_of(source), 0))
+    support = [
+        {n: sure * place.cues[n] for n, sure in heard.items() if n in place.cues} for place in environments
+    ]
+    ranked = sorted(zip(support, environments, strict=True), key=lambda pair: -sum(pair[0].values()))
+    if not ranked or len(ranked[0][0]) < FEWEST_CUES:
+        return None
+    (cues, place), rivals = ranked[0], [own for own, _ in ranked[1:]]
+    against = max((sum(own[n] for n in own if n not in cues) for own in rivals), default=0)
+    confidence = sum(cues.values()) / (sum(cues.values()) + against + DOUBT)
+    if confidence < LIKELY or cues in rivals:
+        return None
+    evidence = [source.id for source in sources if label_of(source) in cues]
+    return Setting(id=place.id, label=place.label, confidence=round(confidence, 3), evidence=evidence)
