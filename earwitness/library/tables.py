@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -139,12 +140,16 @@ def _sheets(path: Path) -> Iterator[tuple[Lines, Lines]]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if math.prod(last + 1 for last in sheet.end or ()) > MOST_CELLS:
                 raise EarwitnessError(f"{path}: sheet {name!r} spans more than {MOST_CELLS:,} cells; trim it")
-            rows = [[_shown(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+            values = sheet.to_python(skip_empty_area=False)
+            timed = [any(isinstance(one, datetime) for one in column) for column in zip(*values, strict=True)]
+            rows = [list(map(_shown, row, timed)) for row in values]
             yield enumerate(rows, 1), enumerate(rows, 1)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise EarwitnessError(f"{path}: not a spreadsheet that can be read ({error})") from error
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, among_times: bool) -> str:
     """Dates come out year first, and whole numbers without a point."""
+    if among_times and type(value) is date:  # calamine gives midnight as a bare date
+        return f"{value} 00:00:00"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
