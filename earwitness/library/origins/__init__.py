@@ -1,0 +1,1 @@
+"""When, where and on what a recording was made."""
