@@ -84,6 +84,14 @@ class Heard:
             {n: rest * self.odds.get(n, 0) + shares.get(n, 0) for n in {**self.odds, **shares}}
         )
 
+    def favouring(self, gains: Mapping[str, float]) -> Self:
+        """These names share their odds anew, by these gains in the log. All other guesses keep theirs."""
+        raised = {
+            name: self.odds[name] * math.exp(gain) for name, gain in gains.items() if self.odds.get(name)
+        }
+        scale = sum(self.odds[name] for name in raised) / sum(raised.values()) if raised else 1
+        return self.with_odds(self.odds | {name: odds * scale for name, odds in raised.items()})
+
     @property
     def name(self) -> str:
         return next(iter(self.odds))

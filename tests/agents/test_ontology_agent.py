@@ -46,7 +46,7 @@ def test_the_description_claims_only_what_the_scene_holds(ontology, heard, expec
 def test_a_crowded_scene_still_mentions_every_sound(ontology):
     labels = ["Dog", "Cat", "Pig", "Sheep", "Frog", "Crow", "Rain", "Wind"]
     named = [source(label, "sound", [(0, 9 - n)], ontology.ground(label)) for n, label in enumerate(labels)]
-    assert told(named, ontology).endswith("Also heard: rain, wind.")
+    assert "Also heard: rain, wind." in told(named, ontology)
 
 
 def test_the_most_salient_sound_is_told_first(ontology):

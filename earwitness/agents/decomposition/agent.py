@@ -17,7 +17,7 @@ from earwitness.models.classes import DETECTED, MUSIC, OVERLAP, SPEECH, confiden
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.scene.bouts import Lead, standing
-from earwitness.scene.edits import Edit, Extraction, Metering, Request, Review, Split
+from earwitness.scene.edits import Edit, Extraction, Metering, Priors, Request, Review, Split
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Event, Kind, Source
 from earwitness.scene.stems import layer_for_ear
@@ -101,7 +101,16 @@ class DecompositionAgent:
         return Extraction("sounds", bouts, models=self.models.named("sound_extractor"))
 
     def _gather(self, scene: SceneGraph) -> Split:
-        groups = gathering.gather(standing(scene.heard.values()))
+        priors, taught = scene.result(Priors, "scene"), self.taught.labels if self.taught else ()
+        favours = priors.favours if priors else {}
+        groups = gathering.gather(
+            [
+                one
+                if one.name in taught
+                else one.favouring(favours.get(one.bout.id, {}))  # a person's label wins
+                for one in standing(scene.heard.values())
+            ]
+        )
         sources, cues, members = [], {}, {}
         for number, (name, heard) in enumerate(groups, len(scene.sources) + 1):
             id, scores = f"s{number}", np.zeros(scene.audio.steps, np.float32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from earwitness.agents.ontology.priors import expect
+from earwitness.agents.ontology.priors import expect, favour
 from earwitness.agents.ontology.reasoning import reason
 from earwitness.agents.ontology.situations import find_hits, find_situations
 from earwitness.ontology.concepts import Ontology
@@ -35,8 +35,10 @@ class OntologyAgent:
 
     def step(self, scene: SceneGraph) -> list[Edit]:
         if not scene.settled:
-            wanted = scene.options.priors and scene.heard and scene.round < scene.options.rounds
-            return [Priors("scene", expect(standing(scene.heard.values()), self.ontology))] if wanted else []
+            heard = standing(scene.heard.values()) if scene.options.priors else []
+            return (
+                [Priors("scene", expect(heard, self.ontology), favour(heard, self.ontology))] if heard else []
+            )
         if ungrounded := scene.sources_needing(Grounding):
             namings = (scene.result(Naming, source.id) for source in ungrounded)
             return [self._ground(naming) for naming in namings if naming]

@@ -5,8 +5,8 @@ from earwitness.ontology.rulebook import Environment
 from earwitness.scene.findings import Setting
 from earwitness.scene.nodes import Source
 
-# Chosen on validation scenes, for F1.
-DOUBT = 0.8  # the support that "some other place" always has, in cue weights
+# The first was chosen on validation scenes, for F1, and the rest by judgement.
+DOUBT = 0.6  # the support that "some other place" always has, in cue weights
 LIKELY = 0.5  # the confidence from which there is a setting
 FEWEST_CUES = 2  # concepts; one sound alone may be anywhere
 

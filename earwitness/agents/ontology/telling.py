@@ -11,7 +11,7 @@ from earwitness.scene.scene import Scene
 NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine"}
 # Set by judgement.
 SURE = 0.5  # a source or a situation that is less sure than this is only "possibly" there
-SURE_OF_PLACE = 0.65  # two clear cues and no rival give more
+SURE_OF_PLACE = 0.7  # two clear cues and no rival give more
 
 
 def tell_findings(scene: Scene, ontology: Ontology) -> Iterator[str]:
