@@ -28,3 +28,7 @@ class ModelError(EarwitnessError):
 
 class LibraryError(EarwitnessError):
     """A library cannot be read or written, or lacks what was asked of it."""
+
+
+class QueryError(EarwitnessError):
+    """A query or a search is malformed or not allowed, or has run into a limit."""

@@ -38,7 +38,7 @@ def sound_trials(clips: list[Clip]) -> Iterator[Trial]:
             mixture, path = mixers[seed % 4 == 0].mix(seed), Path(folder, "mixture.flac")
             wave = mixture.tracks.sum(axis=0)
             write_audio(path, [0.9 * wave / (np.abs(wave).max() + 1e-9)], "flac")
-            for one in standing(analyst.listen(path).heard.values()):
+            for one in standing(analyst.listen(path, str(seed)).heard.values()):
                 if one.name in SOUNDS:
                     truth = mixture.events[flags_of(one.bout.spans, STEPS), OUTPUTS.index(one.name)]
                     yield one.name, one.sure, truth.mean() >= 0.25

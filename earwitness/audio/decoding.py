@@ -53,6 +53,12 @@ def read_channels(path: Path, rate: int, layout: str) -> Iterator[Floats]:
             yield from _resample(run, rate, layout)
 
 
+def check_file(path: Path) -> None:
+    """Raises what its header shows to be wrong."""
+    with _reading(path) as container:
+        _check_length(path, container)
+
+
 def has_audio(path: Path) -> bool:
     try:
         with _reading(path):
@@ -89,10 +95,14 @@ def _too_long(path: Path) -> RecordingError:
     return RecordingError(path, f"longer than the limit of {LONGEST_HOURS} hours; split it first")
 
 
-def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
-    stream = container.streams.best("audio") or container.streams.audio[0]
+def _check_length(path: Path, container: InputContainer) -> None:
     if (container.duration or 0) > LONGEST_HOURS * 3600 * av.time_base:
         raise _too_long(path)
+
+
+def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
+    stream = container.streams.best("audio") or container.streams.audio[0]
+    _check_length(path, container)
     reached, unreadable, last_is_partial = 0.0, 0, False
     for packet in container.demux():  # every stream, as the declared duration is that of the longest
         if packet.pts is not None and packet.time_base:

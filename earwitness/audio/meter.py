@@ -64,8 +64,8 @@ def statistics(runs: list[Floats], offset: float) -> dict[str, float]:
 def by_second(power: Floats, offset: float) -> list[float]:
     """From A-weighted power by frame. The last second may be a part of one."""
     starts = np.arange(0, len(power), FRAME_RATE)
-    means = np.add.reduceat(power, starts) / np.diff(starts, append=len(power)).astype(np.float32)
-    return [round(level + offset, 1) for level in decibels(means).tolist()]
+    means = np.add.reduceat(power, starts) / np.diff(starts, append=len(power))
+    return [round(level + offset, 1) for level in decibels(means.astype(np.float32)).tolist()]
 
 
 def third_octaves(energy: Floats, frames: int, offset: float) -> dict[str, float]:

@@ -25,6 +25,16 @@ class Analysis(Node):
         whole, deep = not (self.options.listen_for or self.options.use_case), self.options.depth == "scene"
         return 4 * whole + 2 * deep + (deep and self.options.transcript)
 
+    def wordless(self) -> "Analysis":
+        sources = [
+            source.model_copy(update={"events": [e.model_copy(update={"text": None}) for e in source.events]})
+            for source in self.scene.sources
+        ]
+        options = self.options.model_copy(update={"transcript": False})
+        return self.model_copy(
+            update={"options": options, "scene": self.scene.model_copy(update={"sources": sources})}
+        )
+
 
 def pack(scene: Scene) -> bytes:
     return zlib.compress(scene.model_dump_json(exclude_defaults=True).encode(), 3)
@@ -76,8 +86,11 @@ class Analyses:
         self.connection.execute(delete(analyses).where(analyses.c.recording == self.recording))
 
     def corrections(self) -> list[Correction]:
-        own = select(corrections.c.correction).where(corrections.c.recording == self.recording)
-        return [Correction(**one) for one in self.connection.scalars(own.order_by(corrections.c.number))]
+        return [correction for correction, _ in self.corrections_with_revisions()]
+
+    def corrections_with_revisions(self) -> list[tuple[Correction, int | None]]:
+        own = select(corrections).filter_by(recording=self.recording).order_by(corrections.c.number)
+        return [(Correction(**row.correction), row.revision) for row in self.connection.execute(own)]
 
     def correct(self, new: Iterable[Correction], revision: int | None = None) -> None:
         for one in new:
@@ -88,8 +101,8 @@ class Analyses:
             }
             self.connection.execute(insert(corrections), row)
 
-    def withdraw_corrections(self) -> int:
-        return self.connection.execute(delete(corrections).filter_by(recording=self.recording)).rowcount
+    def withdraw_corrections(self) -> None:
+        self.connection.execute(delete(corrections).filter_by(recording=self.recording))
 
     def _select(self) -> Select[bytes, int, str, str]:
         own = select(analyses.c.scene, analyses.c.number, analyses.c.options, analyses.c.key)

@@ -1,13 +1,13 @@
 """The recordings that a library knows: where their files lie, and what is said of their origin."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from earwitness.library.origins.clues import Clues
+from earwitness.library.origins.clues import Clues, merge
 from earwitness.library.schema import files, recordings
 
 
@@ -20,8 +20,13 @@ class Known:
     clues: Clues
     told: Clues
 
+    @property
+    def origin(self) -> list[Clues]:
+        """The user's word comes first."""
+        return [self.told, self.clues]
+
     def is_news(self, told: Clues) -> bool:
-        return merged(told, self.told) != self.told
+        return merge([told, self.told]) != self.told
 
 
 @dataclass(frozen=True)
@@ -39,17 +44,14 @@ def stamp_of(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def merged(first: Clues, second: Clues) -> Clues:
-    return second.model_copy(update=first.model_dump(exclude_none=True))
-
-
 class Recordings:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
     def id_at(self, path: Path, stamp: str) -> str | None:
         same = files.c.path == os.fsencode(path), files.c.stamp == stamp
-        return self.connection.scalar(select(recordings.c.id).join(files).where(*same))
+        id: str | None = self.connection.scalar(select(recordings.c.id).join(files).where(*same))
+        return id
 
     def get(self, id: str) -> Known | None:
         return next(iter(self.where(recordings.c.id == id)), None)
@@ -79,6 +81,11 @@ class Recordings:
         copies = self.connection.scalars(select(files.c.path).where(files.c.recording == known.number))
         return list(dict.fromkeys([known.path, *(Path(os.fsdecode(path)) for path in copies)]))
 
+    def by_path(self) -> dict[Path, str]:
+        homes = select(recordings.c.path, recordings.c.id).where(~recordings.c.displaced)
+        rows = self.connection.execute(homes.union(select(files.c.path, recordings.c.id).join(recordings)))
+        return {Path(os.fsdecode(path)): id for path, id in rows}
+
     def add(self, id: str, path: Path, clues: Clues, told: Clues) -> Known:
         values = {"id": id, "path": os.fsencode(path), "displaced": False}
         values |= {"clues": _stored(clues), "told": _stored(told)}
@@ -96,7 +103,7 @@ class Recordings:
             known = self.add(sighting.id, sighting.path, clues, Clues())
         elif known.path == sighting.path or known.displaced or not os.path.isfile(known.path):  # noqa: PTH113
             self.connection.execute(delete(files).where(files.c.path == os.fsencode(known.path)))
-            self._set(known, path=path, displaced=False, clues=_stored(merged(clues, known.clues)))
+            self._set(known, path=path, displaced=False, clues=_stored(merge([clues, known.clues])))
         row = {"path": path, "stamp": sighting.stamp, "recording": known.number}
         self.connection.execute(insert(files).prefix_with("OR REPLACE"), row)
         return self.get(sighting.id) or known
@@ -104,8 +111,13 @@ class Recordings:
     def tell(self, known: Known, told: Clues) -> bool:
         """Returns whether that is news."""
         if news := known.is_news(told):
-            self._set(known, told=_stored(merged(told, known.told)))
+            self._set(known, told=_stored(merge([told, known.told])))
         return news
+
+    def fill_in(self, known: Known, told: Clues) -> Known:
+        """What it has been told already stays."""
+        self.tell(known, told := merge([known.told, told]))
+        return replace(known, told=told)
 
     def delete(self, known: Known) -> None:
         self.connection.execute(delete(recordings).where(recordings.c.number == known.number))

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
 
 from earwitness.library.analyses import pack, unpack
 from earwitness.library.origins.clues import clock
@@ -23,6 +23,12 @@ class Scenes:
     def __len__(self) -> int:
         return self.connection.scalar(select(func.count()).select_from(summaries)) or 0
 
+    def count_quick(self) -> int:
+        return self.connection.scalar(select(func.count()).where(summaries.c.depth == "events")) or 0
+
+    def have_words(self) -> bool:
+        return bool(self.connection.scalar(select(exists().where(mentions.c.text.is_not(None)))))
+
     def get(self, id: str) -> Scene | None:
         return next(self.where(recordings.c.id == id), None)
 
@@ -34,8 +40,13 @@ class Scenes:
 
     def put(self, recording: int, analysis: int, scene: Scene, implied: Implied) -> None:
         about, own = scene.recording, {"recording": recording}
-        summary = {"analysis": analysis, "depth": scene.depth, "duration": about.duration}
-        summary |= {"place": folded(about.place), "device": folded(about.device)}
+        summary: Row = {"analysis": analysis, "depth": scene.depth, "duration": about.duration}
+        summary |= {
+            "place": about.place,
+            "place_key": folded(about.place),
+            "device_key": folded(about.device),
+        }
+        summary["started_at"] = about.started_at and about.started_at.isoformat()
         self.connection.execute(insert(summaries).prefix_with("OR REPLACE"), own | summary)
         packed = pack(scene)
         if packed == self.connection.scalar(select(scenes.c.scene).filter_by(**own)):
@@ -51,7 +62,11 @@ class Scenes:
         self.connection.execute(insert(changes), entry)
 
     def holds(self, mark: Mark) -> bool:
-        return self.connection.scalar(select(changes.c.token).filter_by(number=mark[0])) == mark[1]
+        return bool(
+            self.connection.scalar(
+                select(exists().where(changes.c.number == mark[0], changes.c.token == mark[1]))
+            )
+        )
 
     def changes_after(self, number: int, most: int) -> tuple[Mark | None, dict[str, bytes | None]]:
         """Where they end, and by recording id the packed scene, unless it is gone."""
@@ -70,6 +85,11 @@ class Scenes:
         terms = first.union_all(select(following).where(first.c.term.is_not(None)))
         its_own = select(mentions.c.concept).where(mentions.c.term == terms.c.term).limit(1).scalar_subquery()
         return self.connection.scalars(select(terms.c.term).where(its_own.is_not(None))).all()
+
+
+def at_origin(place: str | None, device: str | None) -> list[ColumnElement[bool]]:
+    given = (summaries.c.place_key, place), (summaries.c.device_key, device)
+    return [column == folded(name) for column, name in given if name]
 
 
 def folded(name: str | None) -> str | None:

@@ -98,8 +98,10 @@ summaries = Table(
     Column("analysis", Integer, nullable=False, unique=True),
     Column("depth", Text, nullable=False),
     Column("duration", Float, nullable=False),
-    Column("place", Text, index=True),  # folded to lower case, as is the next
-    Column("device", Text, index=True),
+    Column("started_at", Text),  # local, in ISO 8601
+    Column("place", Text),
+    Column("place_key", Text, index=True),  # folded to lower case, as is the next
+    Column("device_key", Text, index=True),
 )
 mentions = Table(
     "mentions",
@@ -119,7 +121,9 @@ mentions = Table(
     Index("mentions_by_term", "term", "confidence", "recording", "start", "end", "concept", "at"),
     Index("mentions_by_recording", "recording", "term", "start", "end"),
 )
-words = table("words", column("rowid"), column("words"))  # FTS5 over the mentions' text, kept by triggers
+words = table(
+    "words", column("rowid"), column("words"), column("rank")
+)  # FTS5 over the mentions' text, kept by triggers
 stale = Table("stale", metadata, _of_recording(primary_key=True))  # scenes that wait to be reasoned anew
 changes = Table(
     "changes",

@@ -8,11 +8,13 @@ from pathlib import Path
 from earwitness.errors import ModelError
 from earwitness.models.checking import Checked, Model, check, load_checked, passed
 from earwitness.models.checkpoints import (
+    SHIPPED,
     WHISPER_FILES,
     english_checkpoint,
     shipped_name,
     whisper_folder,
     whisper_name,
+    whispers,
 )
 from earwitness.models.extraction import Extractors
 from earwitness.models.full.clap import Clap
@@ -116,6 +118,17 @@ class Models:
         """What fills these slots, and those of the others that were `used`. A slot may be empty."""
         empty = {"tagger", "zero_shot", "overlaps"} - set(self.checkpoints)
         return {slot: self._name(slot) for slot in (*slots, *filter(used.get, used)) if slot not in empty}
+
+    @property
+    def identity(self) -> list[str]:
+        """The names of all the weights that may run."""
+        shipped = (shipped_name(path.stem) for path in sorted(SHIPPED.glob("*.safetensors")))
+        return [self.set, *shipped, *map(str, (*whispers().values(), *self.checkpoints.values()))]
+
+    @property
+    def space(self) -> str:
+        """Embeddings can be compared where this is the same."""
+        return shipped_name("likeness")
 
     @cached_property
     def english(self) -> tuple[Path, str] | None:

@@ -1,5 +1,8 @@
-"""The IRIs that scenes and queries use. Importing this loads no RDF library."""
+"""The IRIs that scenes and queries use, and where they are declared. Importing this loads no RDF library."""
 
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
 EW = "urn:earwitness:"
 SCENE = EW + "scene:"  # a scene and its parts
 SHARED = EW + "value:"  # a node that only holds values, such as an estimate, and that scenes share

@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote
 
 import pyoxigraph as ox
-from rdflib import RDF, SKOS, URIRef
+from rdflib import RDF, SKOS, BNode, Literal, URIRef
+from rdflib.term import Node
 
 from earwitness.ontology.concepts import Ontology, own_node
 from earwitness.ontology.namespaces import EW, PREFIXES, SCENE, SHARED
-from earwitness.ontology.triples import n_triples
+from earwitness.ontology.triples import Triple
 from earwitness.scene.nodes import Concept, Estimates, Event, Levels, Source, listed
 from earwitness.scene.scene import Scene
 
@@ -167,7 +168,7 @@ def _named(id: str) -> ox.NamedNode:
 
 
 def ontology_quads(ontology: Ontology) -> list[ox.Quad]:
-    return list(ox.parse(n_triples(ontology.graph), ox.RdfFormat.N_TRIPLES))
+    return list(_quads(ontology.graph))
 
 
 def turtle(scene: Scene, ontology: Ontology) -> str:
@@ -200,7 +201,18 @@ def _terms_in(quads: list[ox.Quad], ontology: Ontology) -> Iterator[ox.Quad]:
     }
     nodes = {above for node in used for above in graph.transitive_objects(node, SKOS.broader) if above}
     facts = (triple for node in nodes for term in told for triple in graph.triples((node, term, None)))
-    return ox.parse(n_triples(facts), ox.RdfFormat.N_TRIPLES)
+    return _quads(facts)
+
+
+def _quads(triples: Iterable[Triple]) -> Iterator[ox.Quad]:
+    def term(node: Node) -> Any:
+        if not isinstance(node, Literal):
+            return ox.BlankNode(node) if isinstance(node, BNode) else ox.NamedNode(str(node))
+        return ox.Literal(
+            str(node), language=node.language, datatype=term(node.datatype) if node.datatype else None
+        )
+
+    return (ox.Quad(*map(term, triple)) for triple in triples)
 
 
 def _by_subject(quads: Iterable[ox.Quad]) -> list[ox.Triple]:

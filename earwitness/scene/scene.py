@@ -31,6 +31,11 @@ class Scene(Node):
     def load(cls, path: str | Path) -> Self:
         return cls.model_validate_json(Path(path).read_bytes())
 
+    @property
+    def labels(self) -> list[str]:
+        """Of its sources' concepts."""
+        return [source.concept.label for source in self.sources if source.concept]
+
     def names(self) -> dict[str, str]:
         """What to call each source, by its id: "Speaker 2" or "Dog"."""
         names = {source.id: source.name for source in self.sources}

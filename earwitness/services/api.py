@@ -31,10 +31,14 @@ def analyze(
     rounds: int = ROUNDS,
     priors: bool = True,
     listen_for: str | Iterable[str] | None = None,
+    use_case: str | None = None,
     library: AnyPath | None = None,
+    store: bool = True,
+    again: bool = False,
 ) -> Scene:
-    """Analyse one recording. The models load on the first call, and stay loaded.
+    """Analyse one recording, and keep its scene in the library. One that is there already is not analysed.
 
+    The models load on the first call, and stay loaded.
     With `out`, the scene is also written to that folder as NAME.json, with any `stems` and further
     `formats`, and the paths in the scene that is returned are relative to that folder.
     Raises RecordingError for a file that cannot be analysed, and ModelError for a missing model.
@@ -47,15 +51,16 @@ def analyze(
         rounds=rounds,
         priors=priors,
         listen_for=parse_words(listen_for),
+        use_case=use_case,
     )
     recording, wanted = Path(path), parse_formats(formats)
-    model_set = check_request(options, stems, models)
+    asked = check_request(options, stems, models)
     if out is None and (stems or wanted):
         raise EarwitnessError("stems and formats need `out`, the folder to write them to")
-    from earwitness.services.local import runtime
+    from earwitness.services.intake import Intake
 
     destination = None if out is None else Destination(Path(out), recording.stem, stems, wanted)
-    return runtime(options, model_set, Library.at(library)).analyze(recording, destination)
+    return Intake(options, asked, Library.at(library), store, again).analyze(recording, destination).scene
 
 
 def extract(
@@ -73,11 +78,11 @@ def extract(
     Returns the new WAV or FLAC file. Raises NotHeardError, which lists what is heard, if one is not there.
     """
     options = Options(transcript=False, speakers=speakers)
-    model_set = check_request(options, True, models)
+    asked = check_request(options, True, models)
     target = extract_target(Path(path), words, remove, None if out is None else Path(out))
-    from earwitness.services.local import runtime
+    from earwitness.services.intake import Intake
 
-    runtime(options, model_set, Library.at(library)).extract(Path(path), words, remove, target)
+    Intake(options, asked, Library.at(library), store=False).extract(Path(path), words, remove, target)
     return target
 
 
@@ -128,6 +133,10 @@ def check_request(options: Options, stems: bool, models: str | None) -> ModelSet
         raise EarwitnessError("depth 'events' separates nothing: stems need depth 'scene'")
     if options.speakers and options.depth == "events":
         raise EarwitnessError("depth 'events' tells no speakers apart: their number needs depth 'scene'")
+    return model_set(models)
+
+
+def model_set(models: str | None) -> ModelSet:
     models = models or os.environ.get("EARWITNESS_MODELS") or "auto"
     if models not in get_args(ModelSet):
         raise EarwitnessError(

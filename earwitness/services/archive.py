@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from earwitness.errors import LibraryError
+from earwitness.audio.decoding import check_file
+from earwitness.errors import LibraryError, RecordingError
 from earwitness.library import census, schema
 from earwitness.library.analyses import Analyses, Analysis
 from earwitness.library.census import Unknown
@@ -24,12 +25,12 @@ from earwitness.library.origins.clues import Clues
 from earwitness.library.origins.files import read_clues
 from earwitness.library.recordings import Known, Recordings, Sighting, stamp_of
 from earwitness.library.revisions import Revisions, Step
-from earwitness.library.scenes import Scenes
+from earwitness.library.scenes import Scenes, at_origin
 from earwitness.ontology.changes import Change, touches_reasoning
 from earwitness.ontology.concepts import Ontology
-from earwitness.scene.options import Options, Progress, ignore_progress
+from earwitness.scene.options import ModelSet, Options, Progress, ignore_progress
 from earwitness.scene.scene import Scene
-from earwitness.services.finishing import Finisher, grown
+from earwitness.services.finishing import Finisher, grown, knowing
 
 BATCH = 200  # scenes in one transaction, so that other writers get their turn
 SHORTEST_ID = 8  # characters
@@ -59,6 +60,10 @@ class Archive:
         with self.database.reading() as connection:
             return self.finisher(connection).ontology
 
+    def vocabulary(self, connection: Connection) -> Ontology:
+        """The ontology, with every concept that a stored scene names."""
+        return knowing(self.finisher(connection).ontology, Scenes(connection).concepts())
+
     def finisher(self, connection: Connection) -> Finisher:
         steps = [step for step in Revisions(connection).all() if not step.undone]
         taught = tuple((lesson.label, lesson.parent) for lesson in Lessons(self.library).all())
@@ -66,11 +71,13 @@ class Archive:
         return Finisher(ontology, self.library.settings.zone)
 
     def sight(self, path: Path) -> Sighting:
-        """A file is hashed only if it is new here or has been touched."""
-        path = Path(os.path.abspath(path))  # noqa: PTH100  (links keep their names)
+        """A file is read only if it is new here or has been touched. What is no audio is not hashed."""
+        whole = Path(os.path.abspath(path))  # noqa: PTH100  (links keep their names)
+        stamp = stamp_of(path) if path.is_file() else ""
         with self.database.reading() as connection:
-            id = Recordings(connection).id_at(path, stamp := stamp_of(path))
-        return Sighting(id or digest(path), path, stamp)
+            if not (id := Recordings(connection).id_at(whole, stamp)):
+                check_file(path)
+        return Sighting(id or digest(path), whole, stamp)
 
     def recall(self, sighting: Sighting, options: Options, key: str, told: Clues) -> Scene | None:
         """The scene from an earlier analysis of the same content, wherever that lay."""
@@ -82,20 +89,72 @@ class Archive:
             seen = Recordings(connection).id_at(sighting.path, sighting.stamp) == known.id
             if seen and not known.is_news(told) and known.path.is_file() and not known.displaced:
                 corrections = Analyses(connection, known.number).corrections()
-                return self.finisher(connection).finish(heard, known, corrections, sighting.path)
+                return self.finisher(connection).finish(heard, sighting.path, known.origin, corrections)
         return self._admit(sighting, heard, told, None)
 
     def keep(self, sighting: Sighting, analysis: Analysis, told: Clues) -> Scene:
         return self._admit(sighting, analysis.scene, told, analysis)
 
+    def preview(self, sighting: Sighting, heard: Scene, told: Clues) -> Scene:
+        """What `keep` would return."""
+        with self.database.reading() as connection:
+            known, clues = Recordings(connection).get(sighting.id), [read_clues(sighting.path)]
+            corrections = Analyses(connection, known.number).corrections() if known else []
+            clues = [told, known.told, *clues, known.clues] if known else [told, *clues]
+            return self.finisher(connection).finish(heard, sighting.path, clues, corrections)
+
     def scene(self, id: str) -> Scene | None:
         with self.database.reading() as connection:
             return Scenes(connection).get(id)
 
+    def stored(self, name: str | os.PathLike[str]) -> Scene:
+        self.refresh()
+        if not (scene := self.scene(self.one(name).id)):
+            raise LibraryError(f"{name} has just been deleted from the library")
+        return scene
+
+    def scenes(self, place: str | None = None, device: str | None = None) -> Iterator[Scene]:
+        self.refresh()
+        with self.database.reading() as connection:
+            yield from Scenes(connection).where(*at_origin(place, device))
+
+    def size(self) -> tuple[int, int]:
+        """How many scenes there are, and how many of those come from a quick pass."""
+        with self.database.reading() as connection:
+            return len(Scenes(connection)), Scenes(connection).count_quick()
+
+    def has_transcripts(self) -> bool:
+        with self.database.reading() as connection:
+            return Scenes(connection).have_words()
+
+    def everything(self) -> list[Known]:
+        with self.database.reading() as connection:
+            return Recordings(connection).where()
+
+    def shallow(self, ids: Collection[str]) -> list[Known]:
+        """Those of them that have had only a quick pass."""
+        quick = select(schema.summaries.c.recording).filter_by(depth="events")
+        with self.database.reading() as connection:
+            return [
+                k for k in Recordings(connection).where(schema.recordings.c.number.in_(quick)) if k.id in ids
+            ]
+
+    def paths(self) -> dict[Path, str]:
+        """By every path at which one was last seen, the recording's id."""
+        with self.database.reading() as connection:
+            return Recordings(connection).by_path()
+
+    def one(self, name: str | os.PathLike[str]) -> Known:
+        """Of those that one file has held, the latest."""
+        found = self.find([name])
+        if len(found := [known for known in found if not known.displaced] or found) > 1:
+            raise LibraryError(f"'{name}' stands for {len(found):,} recordings: name one")
+        return found[0]
+
     def find(self, names: Iterable[str | os.PathLike[str]]) -> list[Known]:
         """By a file, a folder or the start of an id. Each must name some recording."""
-        found = {}
-        for name in map(os.fspath, names):
+        found: dict[str, Known] = {}
+        for name in map(os.fsdecode, names):
             path = Path(os.path.abspath(name))  # noqa: PTH100
             with self.database.reading() as connection:
                 recordings = Recordings(connection)
@@ -109,9 +168,34 @@ class Archive:
             found |= {known.id: known for known in own}
         return list(found.values())
 
+    def file_of(self, known: Known) -> Path:
+        """A file that still holds it."""
+        with self.database.reading() as connection:
+            paths = Recordings(connection).paths(known)
+        for path in paths:
+            with suppress(RecordingError, OSError):
+                if self.sight(path).id == known.id:
+                    return path
+        raise RecordingError(
+            known.path, "it is gone or has changed. If it has moved, analyse it where it lies"
+        )
+
+    def recipe(self, known: Known) -> tuple[Options, ModelSet]:
+        """What would give its scene again or, after a quick pass, the whole one."""
+        with self.database.reading() as connection:
+            _, options, heard = Analyses(connection, known.number).best()
+        if heard.depth == "events":
+            return options.model_copy(update={"depth": "scene", "transcript": True}), "auto"
+        return options, "full" if heard.models.get("set") == "full" else "compact"
+
     def correct(self, corrections: Sequence[Correction]) -> None:
         with self.changing() as connection:
             self._correct(connection, corrections)
+
+    def withdraw_corrections(self, known: Known) -> None:
+        with self.changing() as connection:
+            Analyses(connection, known.number).withdraw_corrections()
+            outdate(connection, [known.number])
 
     def tell(self, told: Mapping[str, Clues]) -> None:
         """Origins, by recording id."""
@@ -193,9 +277,8 @@ class Archive:
             if new:
                 Analyses(connection, known.number).put(new)
             finisher.settle(connection, known)
-            return finisher.finish(
-                heard, known, Analyses(connection, known.number).corrections(), sighting.path
-            )
+            corrections = Analyses(connection, known.number).corrections()
+            return finisher.finish(heard, sighting.path, known.origin, corrections)
 
     def _correct(
         self, connection: Connection, new: Sequence[Correction], revision: int | None = None

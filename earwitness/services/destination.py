@@ -34,6 +34,11 @@ def parse_formats(formats: str | Iterable[str]) -> frozenset[str]:
     return frozenset(SUFFIXES if "all" in names else names)
 
 
+def printable(path: str | Path) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def is_scene_file(path: Path) -> bool:
     try:
         Scene.load(path)
@@ -82,15 +87,15 @@ class Destination:
             raise EarwitnessError(f"{recording}: would overwrite {taken[0]}; choose another output folder")
 
     @contextmanager
-    def staging(self) -> Iterator[Path]:
+    def staging(self, new_stems: bool) -> Iterator[Path]:
         """Yields a folder to write into. Its files replace the earlier ones once all are whole."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".earwitness-", dir=self.folder) as scratch:
             yield Path(scratch)
-            if self.stems:
+            if new_stems:
                 (self.folder / self.name).mkdir(exist_ok=True)
-            for stem in self._old_stems():
-                stem.unlink()
+                for stem in self._old_stems():
+                    stem.unlink()
             files = [file for file in Path(scratch).rglob("*") if file.is_file()]
             for file in sorted(files, key=lambda file: file.suffix != ".json"):
                 file.replace(self.folder / file.relative_to(scratch))

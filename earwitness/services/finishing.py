@@ -18,7 +18,7 @@ from earwitness.ontology.concepts import Ontology, shipped_ontology
 from earwitness.ontology.implied import implied_concepts
 from earwitness.scene.nodes import Source
 from earwitness.scene.scene import Scene
-from earwitness.services.saving import printable
+from earwitness.services.destination import printable
 
 
 @lru_cache(4)
@@ -55,15 +55,16 @@ class Finisher:
     ontology: Ontology
     zone: str | None
 
-    def finish(self, heard: Scene, known: Known, corrections: Sequence[Correction], path: Path) -> Scene:
-        labels = [source.concept.label for source in heard.sources if source.concept]
-        ontology = knowing(self.ontology, [*labels, *(one.label for one in corrections if one.label)])
+    def finish(
+        self, heard: Scene, path: Path, clues: Sequence[Clues], corrections: Sequence[Correction]
+    ) -> Scene:
+        ontology = knowing(self.ontology, [*heard.labels, *(one.label for one in corrections if one.label)])
         scene = reason(corrected(heard, corrections, ontology.ground), ontology)
-        return placed(scene, path, [known.told, known.clues], self.zone)
+        return placed(scene, path, clues, self.zone)
 
     def settle(self, connection: Connection, known: Known) -> None:
         """Stores the recording's scene, from its fullest analysis."""
         analyses = Analyses(connection, known.number)
         number, _, heard = analyses.best()
-        scene = self.finish(heard, known, analyses.corrections(), known.path)
+        scene = self.finish(heard, known.path, known.origin, analyses.corrections())
         Scenes(connection).put(known.number, number, scene, lambda one: implied_concepts(one, self.ontology))

@@ -12,7 +12,8 @@ from earwitness.models.hardware import reduction
 from earwitness.models.hub import Checkpoint
 from earwitness.models.sets import SLOTS, checkpoints, prepare
 from earwitness.scene.options import ModelSet, Options
-from earwitness.services.local import models_of, runtime
+from earwitness.services.intake import Intake
+from earwitness.services.local import models_of
 
 
 def inventory() -> Iterator[tuple[str, str, str, str, str]]:
@@ -45,7 +46,7 @@ def examine(model_set: ModelSet) -> Iterator[str]:
         reduced = check(SLOTS[slot].kind, checkpoint.fetch(), str(checkpoint))
         yield f"{slot}: {checkpoint} passes" + f", also in {_reduced()}" * reduced
     with tempfile.TemporaryDirectory() as untaught:
-        scene = runtime(Options(), model_set, Library(Path(untaught))).analyze(EXAMPLE, None)
+        scene = Intake(Options(), model_set, Library(Path(untaught)), store=False).analyze(EXAMPLE).scene
     words = " ".join(event.text or "" for _, event in scene.timeline()).lower()
     if len({source.kind for source in scene.sources}) < 3 or "battery" not in words:
         raise ModelError(f"the {model_set} set mishears the example: {scene.description}")

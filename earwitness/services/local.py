@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -24,16 +25,15 @@ from earwitness.library.lessons import Lesson, Lessons
 from earwitness.models.classes import SOUNDS
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
-from earwitness.ontology.concepts import Ontology, shipped_ontology
-from earwitness.ontology.selection import select
+from earwitness.ontology.company import priors_key
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.use_cases import UseCase, use_case
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import KINDS, Kind, Recording
 from earwitness.scene.options import ModelSet, Options, Progress, ignore_progress
-from earwitness.scene.scene import Scene
+from earwitness.services.archive import Archive
 from earwitness.services.choosing import choose
-from earwitness.services.destination import Destination, new_file
-from earwitness.services.rendering import write_mix
-from earwitness.services.saving import printable, save
+from earwitness.services.destination import printable
 from earwitness.training.lessons import embed_example, learn
 
 
@@ -44,32 +44,14 @@ class LocalRuntime:
     ontology: Ontology
     agents: list[loop.Agent]
     kinds: set[Kind]
+    key: str  # a hash of all that a result depends on, beside the audio and the options
 
-    def analyze(
-        self, path: Path, destination: Destination | None, progress: Progress = ignore_progress
-    ) -> Scene:
-        with _blaming(path):
-            if destination:
-                destination.check(path)
-            graph = self.listen(path, progress)
-            scene = graph.snapshot(self.models.set)
-            return save(scene, graph, destination, self.ontology) if destination else scene
-
-    def extract(
-        self, path: Path, words: str, remove: bool, out: Path, progress: Progress = ignore_progress
-    ) -> list[str]:
-        """Returns the names of the sources that the words picked."""
-        with _blaming(path):
-            graph = self.listen(path, progress)
-            scene, stems = graph.snapshot(self.models.set), graph.stems
-            assert stems, "extraction needs depth 'scene'"
-            ids = select(scene, words, self.ontology)
-            with new_file(out) as scratch:
-                write_mix(graph, stems, ids, remove, scratch)
-            return [scene.names()[id] for id in ids]
-
-    def listen(self, path: Path, progress: Progress = ignore_progress) -> SceneGraph:
-        recording, audio = _admit(path, progress)
+    def listen(self, path: Path, id: str, progress: Progress = ignore_progress) -> SceneGraph:
+        """The whole file is decoded first, so that a bad one fails before any model runs."""
+        audio = Track(STEP)
+        for block in read_blocks(path, partial(progress, "Reading")):
+            audio.append(block)
+        recording = Recording(id=id, path=printable(path.absolute()), duration=audio.size / RATE)
         graph = SceneGraph(recording, path, audio, self.options, progress, self.kinds)
         loop.run(graph, self.agents)
         return graph
@@ -78,7 +60,7 @@ class LocalRuntime:
 def runtime(options: Options, asked: ModelSet, library: Library) -> LocalRuntime:
     """With what the library has been taught by now. A quick pass has no use for the `full` set."""
     models = models_of(choose(asked, library) if options.depth == "scene" else "compact")
-    return _assemble(options, models, library, Lessons(library).all())
+    return _assemble(options, models, library, Lessons(library).all(), Archive(library).ontology)
 
 
 @cache
@@ -99,46 +81,48 @@ def study(lessons: tuple[Lesson, ...], library: Library, models: Models) -> Taug
 
 @lru_cache(8)
 def _assemble(
-    options: Options, models: Models, library: Library, lessons: tuple[Lesson, ...]
+    options: Options, models: Models, library: Library, lessons: tuple[Lesson, ...], ontology: Ontology
 ) -> LocalRuntime:
-    ontology = shipped_ontology().extended({lesson.label: lesson.parent for lesson in lessons})
+    case = use_case(options.use_case, ontology) if options.use_case else None
+    options = options.model_copy(update={"use_case": case and case.name})
     wishes = Wishes(ontology, [*SOUNDS, *(lesson.label for lesson in lessons)], models).understand(
         options.listen_for
     )
     if options.depth == "events":
-        _refuse_deep(wishes)
+        _refuse_deep(wishes, case)
     ontology = ontology.extended({wish.concepts[0]: None for wish in wishes if wish.profile})
-    kinds = {wish.kind for wish in wishes} or set(KINDS)
+    kinds = {wish.kind for wish in wishes}.union(case.kinds if case else ()) or set(KINDS)
     taught = study(lessons, library, models) if "sound" in kinds else None
     agents: list[loop.Agent] = [
         InterpretationAgent(),
         DecompositionAgent(models, taught),
         UnderstandingAgent(models, ontology, taught, wishes),
-        OntologyAgent(ontology, [wish.words for wish in wishes]),
+        OntologyAgent(ontology, [wish.words for wish in wishes], case),
     ]
-    return LocalRuntime(options, models, ontology, agents, kinds)
+    parts = [
+        version("earwitness"),
+        models.identity,
+        [(lesson.label, [example.id for example in lesson.examples]) for lesson in lessons],
+        options.priors and priors_key(ontology),
+        [wish.concepts for wish in wishes],
+        case and (sorted(case.sounds), case.situations),
+    ]
+    key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return LocalRuntime(options, models, ontology, agents, kinds, key)
 
 
-def _refuse_deep(wishes: list[Wish]) -> None:
+def _refuse_deep(wishes: list[Wish], case: UseCase | None) -> None:
+    if case and case.needs_states:
+        raise EarwitnessError(f"'{case.name}' listens for how people sound, so it needs depth 'scene'")
     for wish in wishes:
         if wish.profile or wish.qualities:
             raise EarwitnessError(f"'{wish.words}' is no trained or taught sound, so it needs depth 'scene'")
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         raise RecordingError(path, f"{error.strerror or error}{place}") from error
-
-
-def _admit(path: Path, progress: Progress) -> tuple[Recording, Track]:
-    """Decodes the whole file first, so that a bad one fails before any model runs."""
-    audio = Track(STEP)
-    for block in read_blocks(path, partial(progress, "Reading")):
-        audio.append(block)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Recording(id=digest, path=printable(path.absolute()), duration=audio.size / RATE), audio

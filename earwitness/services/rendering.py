@@ -1,5 +1,6 @@
 """Write layers, stems and mixes of them, at the recording's own rate and channel count."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,18 +10,41 @@ import numpy as np
 from earwitness.audio.encoding import LOSSLESS, audio_writer
 from earwitness.audio.masking import MaskedBlock
 from earwitness.audio.original import Block
+from earwitness.audio.spans import Timetable, shared
 from earwitness.audio.units import Floats
+from earwitness.scene.bouts import Patch
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import KINDS
+from earwitness.scene.scene import Scene
 from earwitness.scene.stems import Stems, layer_masks
 
 RESIDUE = "residue"
 Waves = Callable[[Block], Iterator[tuple[str, Floats]]]  # each file's (channel, sample), with the margins
 
 
-def write_stems(graph: SceneGraph, stems: Stems, folder: Path) -> list[str]:
-    """Writes NAME.wav for each of the names that it returns."""
-    ids = [source.id for source in graph.sources]
+def stems_for(scene: Scene, graph: SceneGraph) -> Stems:
+    """A bout that a person has renamed follows its event, and one that was struck out goes to the residue."""
+    assert graph.hearing and graph.hearing.layers, "stems need depth 'scene'"
+    patches, heard = defaultdict[str, list[Patch]](list), {source.id: source for source in graph.sources}
+    events = Timetable((event.span, (source, event)) for source in scene.sources for event in source.events)
+    kept = {source.id: (source.concept, source.spans) for source in scene.sources}
+    for id, own in graph.patches.items():
+        if kept.get(id) == (heard[id].concept, heard[id].spans):
+            patches[id] += own
+            continue
+        for patch in own:
+            heirs = [
+                (shared([patch.span], [span]), source.id)
+                for span, (source, event) in events.during(patch.span)
+                if source.id == id or (event.label and event.label.guess == heard[id].concept)
+            ]
+            if heirs:
+                patches[max(heirs)[1]].append(patch)
+    return Stems(graph.hearing.layers, scene.sources, patches)
+
+
+def write_stems(graph: SceneGraph, stems: Stems, ids: Collection[str], folder: Path) -> None:
+    """Writes NAME.wav for each layer, each source and the residue."""
 
     def waves(block: Block) -> Iterator[tuple[str, Floats]]:
         masked, layers = MaskedBlock(block), layer_masks(stems.layers, block.reach)
@@ -34,9 +58,7 @@ def write_stems(graph: SceneGraph, stems: Stems, folder: Path) -> list[str]:
             yield last, left
         yield from ((id, np.zeros_like(block.wave)) for id in ids if id not in sets[RESIDUE])
 
-    names = [*KINDS, *ids, RESIDUE]
-    _write(graph, {name: folder / f"{name}.wav" for name in names}, waves)
-    return names
+    _write(graph, {name: folder / f"{name}.wav" for name in (*KINDS, *ids, RESIDUE)}, waves)
 
 
 def write_mix(graph: SceneGraph, stems: Stems, ids: Collection[str], remove: bool, path: Path) -> None:

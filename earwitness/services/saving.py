@@ -12,17 +12,12 @@ from earwitness.scene import exports
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import KINDS
 from earwitness.scene.scene import Scene
-from earwitness.services.destination import Destination
-from earwitness.services.rendering import RESIDUE, write_stems
+from earwitness.services.destination import Destination, printable
+from earwitness.services.rendering import RESIDUE, stems_for, write_stems
 
 
-def printable(path: str | Path) -> str:
-    """A file's name may hold bytes that are not UTF-8."""
-    return os.fsencode(path).decode(errors="replace")
-
-
-def save(scene: Scene, graph: SceneGraph, destination: Destination, ontology: Ontology) -> Scene:
-    """Returns the scene as written, with its paths relative to the scene file."""
+def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontology: Ontology) -> Scene:
+    """Returns the scene as written, with paths relative to its file. Without a graph, the stems stay."""
     writers: dict[str, Callable[[Scene], str]] = {
         "json": lambda scene: scene.model_dump_json(indent=1) + "\n",
         "rttm": exports.rttm,
@@ -33,22 +28,47 @@ def save(scene: Scene, graph: SceneGraph, destination: Destination, ontology: On
         "jams": exports.jams,
         "turtle": partial(turtle, ontology=ontology),
     }
-    path = Path(scene.recording.path)
-    with suppress(ValueError):  # on another drive, the path stays absolute
-        path = Path(os.path.relpath(path.parent.resolve() / path.name, destination.folder.resolve()))
-    recording = scene.recording.model_copy(update={"path": printable(path.as_posix())})
-    scene = scene.model_copy(update={"recording": recording})
-    with destination.staging() as folder:
-        if destination.stems and (stems := graph.stems):
+    scene = _as_written(scene, destination)
+    with destination.staging(new_stems=bool(destination.stems and graph)) as folder:
+        if destination.stems and graph:
             (folder / destination.name).mkdir()
-            scene = _with_stems(scene, destination.name, write_stems(graph, stems, folder / destination.name))
+            ids = [source.id for source in scene.sources]
+            write_stems(graph, stems_for(scene, graph), ids, folder / destination.name)
         for format in {"json", *destination.formats}:
             (folder / destination.file(format).name).write_text(writers[format](scene), "utf-8", newline="\n")
     return scene
 
 
-def _with_stems(scene: Scene, folder: str, names: list[str]) -> Scene:
-    paths = {name: printable(f"{folder}/{name}.wav") for name in names}
-    sources = [source.model_copy(update={"stem": paths[source.id]}) for source in scene.sources]
-    layers = {kind: paths[kind] for kind in KINDS}
-    return scene.model_copy(update={"layers": layers, "residue": paths[RESIDUE], "sources": sources})
+def has_stems(scene: Scene, destination: Destination) -> bool:
+    """Whether those of these very sources are there already."""
+    wanted = _as_written(scene, destination)
+    try:
+        there = Scene.load(destination.file())
+    except (OSError, ValueError):
+        return False
+
+    def cast(one: Scene) -> object:
+        sources = [(source.stem, source.concept, source.spans) for source in one.sources]
+        return one.recording.id, one.models, one.layers, one.trace, sources
+
+    names = [*KINDS, RESIDUE, *(source.id for source in scene.sources)]
+    files = (destination.folder / destination.name / f"{name}.wav" for name in names)
+    return cast(there) == cast(wanted) and all(file.is_file() for file in files)
+
+
+def _as_written(scene: Scene, destination: Destination) -> Scene:
+    path = Path(scene.recording.path)
+    with suppress(ValueError):  # on another drive, the path stays absolute
+        path = Path(os.path.relpath(path.parent.resolve() / path.name, destination.folder.resolve()))
+    recording = scene.recording.model_copy(update={"path": printable(path.as_posix())})
+    if not destination.stems:
+        return scene.model_copy(update={"recording": recording})
+
+    def stem(name: str) -> str:
+        return printable(f"{destination.name}/{name}.wav")
+
+    sources = [source.model_copy(update={"stem": stem(source.id)}) for source in scene.sources]
+    layers = {kind: stem(kind) for kind in KINDS}
+    return scene.model_copy(
+        update={"recording": recording, "layers": layers, "residue": stem(RESIDUE), "sources": sources}
+    )

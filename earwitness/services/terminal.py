@@ -67,8 +67,13 @@ class Lane:
 
 
 def render(scene: Scene, title: str) -> RenderableType:
-    parts: list[RenderableType] = [plain(title, "bold"), plain(scene.description), ""]
-    for table in (_timeline(scene), _portraits(scene), _transcript(scene)):
+    about = scene.recording
+    origin = filter(
+        None, (about.started_at and about.started_at.isoformat(" ", "seconds"), about.place, about.device)
+    )
+    heading = Text("  ").join([plain(title, "bold"), *(plain(part, "dim") for part in origin)])
+    parts: list[RenderableType] = [heading, plain(scene.description), ""]
+    for table in (_timeline(scene), _findings(scene), _portraits(scene), _transcript(scene)):
         parts += [table, ""] if table.row_count else []
     return Group(*parts)
 
@@ -87,6 +92,15 @@ def _timeline(scene: Scene) -> Table:
         axis.add_column(justify="right")
         axis.add_row(clock(0), clock(scene.recording.duration), style="dim")
         table.add_row("", "", axis)
+    return table
+
+
+def _findings(scene: Scene) -> Table:
+    """A use case's hits or, without one, the situations."""
+    table = Table.grid(padding=(0, 2))
+    for found in scene.hits if scene.use_case else scene.situations:
+        span = plain(f"{clock(found.start)} to {clock(found.end)}", "dim")
+        table.add_row(span, plain(found.label, "yellow"), plain(f"{found.confidence:.0%}", "dim"))
     return table
 
 

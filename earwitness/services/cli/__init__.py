@@ -8,11 +8,20 @@ from typing import Annotated
 
 import typer
 
-from earwitness.services.cli import analysis, lessons, models
+from earwitness.services.cli import analysis, asking, keeping, lessons, models, ontology
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (analysis.analyze, analysis.extract, lessons.teach):
+for command in (
+    analysis.analyze,
+    analysis.extract,
+    asking.search,
+    asking.query,
+    keeping.label,
+    lessons.teach,
+):
     app.command()(command)
+app.add_typer(keeping.app, name="library")
+app.add_typer(ontology.app, name="ontology")
 app.add_typer(models.app, name="models")
 
 

@@ -4,25 +4,23 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
-from earwitness.errors import EarwitnessError, ModelError, RecordingError
 from earwitness.library.folder import Library
-from earwitness.scene.options import MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, ModelSet, Options
+from earwitness.scene.options import MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, Options
 from earwitness.services.api import check_request, extract_target
+from earwitness.services.cli.batch import Job, bar_console, run, told_of
 from earwitness.services.cli.common import (
     FAILED,
     WRONG_USE,
+    DayFirst,
     LibraryFolder,
+    Models,
     exiting,
-    messages,
-    output,
-    report,
     say,
 )
 from earwitness.services.destination import SUFFIXES, Destination, parse_formats
 from earwitness.services.inputs import find_recordings
-from earwitness.services.terminal import Bars, render
+from earwitness.services.terminal import Bars
 from earwitness.services.words import parse_words
 
 DEFAULT_OUT = Path("earwitness-out")
@@ -30,12 +28,6 @@ DEFAULT_OUT = Path("earwitness-out")
 Speakers = Annotated[
     int | None,
     typer.Option(min=1, max=MOST_SPEAKERS, metavar="N", help="How many people speak, if you know."),
-]
-Models = Annotated[
-    str,
-    typer.Option(
-        envvar="EARWITNESS_MODELS", metavar="SET", help="'full', 'compact', or 'auto' for the library's."
-    ),
 ]
 
 
@@ -63,6 +55,9 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="WORDS", help="Report only these, such as 'a faulty engine, a zip'."),
     ] = None,
+    use_case: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Report only its hits, such as 'outdoor security'.")
+    ] = None,
     speakers: Speakers = None,
     calibration: Annotated[
         float | None,
@@ -73,6 +68,12 @@ def analyze(
         typer.Option(min=1, max=MOST_ROUNDS, metavar="N", help="How often sounds may be split and named."),
     ] = ROUNDS,
     priors: Annotated[bool, typer.Option(help="Let what the ontology expects steer later rounds.")] = True,
+    origins: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="When, where and on what each file was recorded.")
+    ] = None,
+    day_first: DayFirst = None,
+    store: Annotated[bool, typer.Option(help="Keep each scene in the library, and skip what it has.")] = True,
+    again: Annotated[bool, typer.Option("--again", help="Also analyse what the library has.")] = False,
     models: Models = "auto",
     library: LibraryFolder = None,
 ) -> None:
@@ -86,16 +87,25 @@ def analyze(
             rounds=rounds,
             priors=priors,
             listen_for=parse_words(listen_for),
+            use_case=use_case,
         )
         model_set = check_request(options, stems, models)
         wanted = parse_formats(formats or [])
     out = out or (DEFAULT_OUT if stems or wanted else None)
-    jobs = {
-        path: Destination(out / name.parent, name.name, stems, wanted) if out else None
-        for path, name in find_recordings(paths).items()
-    }
+    found, named = find_recordings(paths), set(paths)
     with exiting(FAILED):
-        done = _run(jobs, options, model_set, Library.at(library))
+        told = told_of(origins, day_first, found) if origins else {}
+        jobs = [
+            Job(
+                path,
+                options,
+                Destination(out / name.parent, name.name, stems, wanted) if out else None,
+                told.get(path),
+                named=path in named,
+            )
+            for path, name in found.items()
+        ]
+        done = run(jobs, model_set, Library.at(library), store, again)
     if out and done:
         say(f"Wrote {done} {'scene' if done == 1 else 'scenes'} to {out}")
     raise typer.Exit(int(done < len(jobs)))
@@ -119,38 +129,10 @@ def extract(
         options = Options(transcript=False, speakers=speakers)
         model_set = check_request(options, True, models)
         target = extract_target(path, words, remove, out)
-    with exiting(FAILED), Bars(_bar_console()) as bars:
-        from earwitness.services.local import runtime
+    with exiting(FAILED), Bars(bar_console()) as bars:
+        from earwitness.services.intake import Intake
 
-        names = runtime(options, model_set, Library.at(library)).extract(
-            path, words, remove, target, bars.show
-        )
+        intake = Intake(options, model_set, Library.at(library), store=False)
+        names = intake.extract(path, words, remove, target, bars.show)
     listed = ", ".join(name.split(",")[0] for name in names)
     say(f"Wrote {target}, {'without' if remove else 'with'} {listed}")
-
-
-def _bar_console() -> Console:
-    return output if output.is_terminal else messages  # results then print above the bars
-
-
-def _run(
-    jobs: dict[Path, Destination | None], options: Options, model_set: ModelSet, library: Library
-) -> int:
-    """Returns how many recordings were analysed."""
-    console, done = _bar_console(), 0
-    with Bars(console, len(jobs)) as bars:
-        from earwitness.services.local import runtime
-
-        analyst = runtime(options, model_set, library)
-        for path, destination in jobs.items():
-            try:
-                if path.is_dir():
-                    raise RecordingError(path, "the folder holds no audio or video")
-                output.print(render(analyst.analyze(path, destination, bars.show), str(path)))
-                done += 1
-            except EarwitnessError as error:
-                report(error, console if messages.is_terminal else messages)  # or the bars would erase it
-                if isinstance(error, ModelError):
-                    break
-            bars.advance(bars.batch)
-    return done

@@ -1,16 +1,22 @@
 """What the commands share: options, consoles and the reporting of errors."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from pydantic import ValidationError
 from rich.console import Console
 
 from earwitness.errors import EarwitnessError
-from earwitness.services.terminal import plain
+from earwitness.library.folder import Library
+from earwitness.scene.options import Progress
+from earwitness.services.terminal import Bars, plain
+
+if TYPE_CHECKING:
+    from earwitness.services.archive import Archive
 
 FAILED, WRONG_USE = 1, 2  # exit statuses
 output, messages = Console(), Console(stderr=True)
@@ -18,8 +24,18 @@ output, messages = Console(), Console(stderr=True)
 LibraryFolder = Annotated[
     Path | None,
     typer.Option(
-        "--library", envvar="EARWITNESS_LIBRARY", metavar="DIR", help="Keeps the model set and taught sounds."
+        "--library", envvar="EARWITNESS_LIBRARY", metavar="DIR", help="Where scenes and lessons are kept."
     ),
+]
+Models = Annotated[
+    str,
+    typer.Option(
+        envvar="EARWITNESS_MODELS", metavar="SET", help="'full', 'compact', or 'auto' for the library's."
+    ),
+]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="How the table writes 01/02/2024.", show_default=False),
 ]
 
 
@@ -34,6 +50,31 @@ def exiting(status: int) -> Iterator[None]:
     except EarwitnessError as error:
         report(error)
         raise typer.Exit(status) from None
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """A bar that shows once there is some progress to tell."""
+    with ExitStack() as stack:
+        bars = cache(lambda: stack.enter_context(Bars(messages)))
+        yield lambda stage, done: bars().show(stage, done)
+
+
+@contextmanager
+def opened(library: Path | None) -> Iterator["Archive"]:
+    from earwitness.services.archive import Archive
+
+    with exiting(FAILED), working() as progress:
+        yield Archive(Library.at(library), progress)
+
+
+def note(text: str) -> None:
+    """Beside the output, and no part of it."""
+    messages.print(plain(text, "dim"), soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def say(text: str) -> None:

@@ -38,11 +38,11 @@ CREATE TABLE scenes ({RECORDING} PRIMARY KEY, scene BLOB NOT NULL)
 
 CREATE TABLE summaries (
     {RECORDING} PRIMARY KEY, analysis INTEGER NOT NULL, depth TEXT NOT NULL, duration FLOAT NOT NULL,
-    place TEXT, device TEXT, UNIQUE (analysis))
+    started_at TEXT, place TEXT, place_key TEXT, device_key TEXT, UNIQUE (analysis))
 
-CREATE INDEX ix_summaries_place ON summaries (place)
+CREATE INDEX ix_summaries_place_key ON summaries (place_key)
 
-CREATE INDEX ix_summaries_device ON summaries (device)
+CREATE INDEX ix_summaries_device_key ON summaries (device_key)
 
 CREATE TABLE mentions (
     number INTEGER NOT NULL PRIMARY KEY, {RECORDING}, term TEXT NOT NULL, concept TEXT, source TEXT,

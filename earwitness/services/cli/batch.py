@@ -1,0 +1,71 @@
+"""Analyse recordings one after the other in the terminal. A scene is shown once it is safely kept."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rich.console import Console
+
+from earwitness.errors import EarwitnessError, LibraryError, ModelError, RecordingError
+from earwitness.library.folder import Library
+from earwitness.library.origins.clues import Clues
+from earwitness.scene.options import ModelSet, Options
+from earwitness.services.cli.common import counted, messages, output, report, say
+from earwitness.services.destination import Destination
+from earwitness.services.terminal import Bars, plain, render
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    options: Options
+    destination: Destination | None = None
+    told: Clues | None = None
+    named: bool = True  # by itself, not by its folder. It is then shown even if the library has it
+
+
+def bar_console() -> Console:
+    return output if output.is_terminal else messages  # results then print above the bars
+
+
+def told_of(table: Path, day_first: bool | None, paths: Iterable[Path]) -> dict[Path, Clues]:
+    """What a table says of each file. Rows that fit none are reported."""
+    from earwitness.library.origins.matching import match
+    from earwitness.library.origins.table import read_origins
+
+    absolute = {os.path.abspath(path): path for path in paths}  # noqa: PTH100
+    told, unused = match(read_origins(table, day_first=day_first), absolute)
+    if unused:
+        line = f"{table}: no recording fits {counted(len(unused), 'row')}, such as '{unused[0]}'"
+        messages.print(plain(line, "yellow"), soft_wrap=True)
+    return {absolute[path]: clues for path, clues in told.items()}
+
+
+def run(
+    jobs: Sequence[Job], models: ModelSet, library: Library, store: bool = True, again: bool = False
+) -> int:
+    """Returns how many recordings have their scene."""
+    console, done, recalled = bar_console(), 0, 0
+    with Bars(console, len(jobs)) as bars:
+        from earwitness.services.intake import Intake
+
+        intake = cache(lambda options: Intake(options, models, library, store, again))
+        for job in jobs:
+            taking = intake(job.options)
+            try:
+                if job.path.is_dir():
+                    raise RecordingError(job.path, "the folder holds no audio or video")
+                outcome = taking.analyze(job.path, job.destination, job.told or Clues(), bars.show)
+                if job.named or job.options.use_case or not outcome.recalled:
+                    output.print(render(outcome.scene, str(job.path)))
+                done, recalled = done + 1, recalled + outcome.recalled
+            except EarwitnessError as error:
+                report(error, console if messages.is_terminal else messages)  # or the bars would erase it
+                if isinstance(error, ModelError | LibraryError):
+                    break
+            bars.advance(bars.batch)
+    if recalled:
+        say(f"The library had {counted(recalled, 'recording')} already. --again analyses anew.")
+    return done

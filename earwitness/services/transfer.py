@@ -1,0 +1,199 @@
+"""Export a library, and merge an export or scene files into one."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+from sqlalchemy import Connection
+
+from earwitness.errors import EarwitnessError, LibraryError
+from earwitness.library.analyses import Analyses, Analysis
+from earwitness.library.corrections import Correction
+from earwitness.library.folder import Settings, explaining
+from earwitness.library.lessons import Lesson, Lessons
+from earwitness.library.origins.clues import Clues, parse_zone
+from earwitness.library.recordings import Recordings
+from earwitness.library.revisions import Revisions, Step
+from earwitness.library.scenes import Scenes
+from earwitness.ontology.rdf import write_turtle
+from earwitness.ontology.rules import check_rules
+from earwitness.scene.nodes import Node, Origin
+from earwitness.scene.options import Options
+from earwitness.scene.scene import Scene
+from earwitness.services.archive import BATCH, Archive, outdate
+from earwitness.services.destination import check_new, new_file, printable
+
+MANIFEST, RECORDS = "library.json", "recordings.jsonl"
+LARGEST = 512 * 2**20  # bytes of one record or one member of an export; 48 hours of talk take a tenth
+
+
+class Manifest(Node):
+    format: Literal[1] = 1
+    recordings: int
+    settings: Settings
+    revisions: list[Step]
+    lessons: list[Lesson]  # each example's audio is the member examples/ID.flac
+
+
+class Record(Node):
+    id: str = Field(pattern=r"^[0-9a-f]{64}$")
+    path: str
+    clues: Clues = Clues()
+    told: Clues = Clues()
+    analyses: list[Analysis] = Field(min_length=1)
+    corrections: list[tuple[Correction, int | None]] = Field(default_factory=list)  # each with its revision
+
+
+def export(archive: Archive, path: Path) -> int:
+    """All of it as .zip, or the ontology and the scenes as .ttl. Returns the number of recordings."""
+    if path.suffix.lower() not in (".zip", ".ttl"):
+        raise EarwitnessError(f"cannot write {path}: the name must end in .zip or .ttl")
+    check_new(path)
+    archive.refresh()
+    with explaining(path), new_file(path) as scratch, archive.database.reading() as connection:
+        count = len(scenes := Scenes(connection))
+        if path.suffix.lower() == ".zip":
+            _write_zip(archive, connection, scratch)
+        else:
+            with scratch.open("wb") as file:
+                write_turtle(scenes.where(), archive.vocabulary(connection), file)
+    return count
+
+
+def merge(archive: Archive, paths: Iterable[Path]) -> int:
+    """Exports, scene files or folders of those. What the library has stays. Returns how many are new."""
+    new = 0
+    for path in paths:
+        with _blaming(path):
+            if not path.is_dir() and zipfile.is_zipfile(path):
+                new += _merge_zip(archive, path)
+                continue
+        files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
+        if not files:
+            raise EarwitnessError(f"{path} holds no scene files")
+        for file in files:  # all are read before any is kept
+            _record_of(file)
+        new += take(archive, map(_record_of, files), len(files))
+    return new
+
+
+def take(archive: Archive, records: Iterable[Record], count: int, revisions: Mapping[int, int] = {}) -> int:
+    """`revisions` gives the library's own number for each of those that the records name."""
+    records, new, done, transcribe = iter(records), 0, 0, archive.library.settings.transcribe
+    while batch := list(islice(records, BATCH)):
+        archive.progress("Importing", done / max(count, 1))
+        with archive.database.writing() as connection:
+            recordings, finisher = Recordings(connection), archive.finisher(connection)
+            for record in batch:
+                old = recordings.get(record.id)
+                known = old or recordings.add(record.id, Path(record.path), record.clues, record.told)
+                known = recordings.fill_in(known, record.told)
+                analyses = Analyses(connection, known.number)
+                had = {one.options for one in analyses.all()} if old else set()
+                for analysis in record.analyses:
+                    if (analysis := analysis if transcribe else analysis.wordless()).options not in had:
+                        analyses.put(analysis)
+                said = analyses.corrections() if old else []
+                for correction, revision in record.corrections:
+                    if correction not in said:
+                        analyses.correct([correction], revisions.get(revision or 0))
+                finisher.settle(connection, known)
+                new += not old
+        done += len(batch)
+    return new
+
+
+def _write_zip(archive: Archive, connection: Connection, path: Path) -> None:
+    lessons, known = Lessons(archive.library), Recordings(connection).where()
+    manifest = Manifest(
+        recordings=len(known),
+        settings=archive.library.settings,
+        revisions=Revisions(connection).all(),
+        lessons=list(lessons.all()),
+    )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as packed:
+        packed.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+        audio = {one.id: lessons.path_of(own, one) for own in manifest.lessons for one in own.examples}
+        for id, file in audio.items():
+            packed.writestr(f"examples/{id}.flac", file.read_bytes())
+        with packed.open(RECORDS, "w", force_zip64=True) as lines:
+            for done, one in enumerate(known):
+                archive.progress("Exporting", done / len(known))
+                own = Analyses(connection, one.number)
+                record = Record(
+                    id=one.id,
+                    path=printable(one.path),
+                    clues=one.clues,
+                    told=one.told,
+                    analyses=own.all(),
+                    corrections=own.corrections_with_revisions(),
+                )
+                lines.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
+
+
+def _merge_zip(archive: Archive, path: Path) -> int:
+    with zipfile.ZipFile(path) as packed:
+
+        def member(name: str) -> bytes:
+            if packed.getinfo(name).file_size > LARGEST:
+                raise ValueError(f"{name} is larger than {LARGEST >> 20} MB")
+            return packed.read(name)
+
+        manifest = Manifest.model_validate_json(member(MANIFEST))
+        numbers = _merge_ontology(archive, manifest)
+        for lesson in manifest.lessons:
+            Lessons(archive.library).adopt(lesson, lambda example: member(f"examples/{example.id}.flac"))
+        with packed.open(RECORDS) as file:
+            lines = iter(lambda: file.readline(LARGEST), b"")
+            return take(archive, map(Record.model_validate_json, lines), manifest.recordings, numbers)
+
+
+def _merge_ontology(archive: Archive, manifest: Manifest) -> dict[int, int]:
+    """An empty library also takes the export's zone, and its wish never to transcribe."""
+    with archive.changing() as connection:
+        revisions = Revisions(connection)
+        had = {step.at: step.number for step in revisions.all()}
+        numbers = {step.number: had.get(step.at) or revisions.add(step) for step in manifest.revisions}
+        if set(numbers.values()) - set(had.values()):
+            check_rules(archive.finisher(connection).ontology)
+            outdate(connection)
+        if not len(Scenes(connection)):
+            own, theirs = archive.library.settings, manifest.settings
+            zone = own.zone or (theirs.zone and parse_zone(theirs.zone))
+            archive.library.set(zone=zone, transcribe=own.transcribe and theirs.transcribe)
+    return numbers
+
+
+def _record_of(file: Path) -> Record:
+    with _blaming(file):
+        scene = Scene.load(file)
+        path = os.path.normpath(file.parent.resolve() / scene.recording.path)
+        sources = [source.model_copy(update={"stem": None}) for source in scene.sources]
+        options = Options(
+            depth=scene.depth,
+            transcript="transcript" in scene.models or not any(s.kind == "speech" for s in sources),
+            listen_for=tuple(answer.words for answer in scene.answers),
+            use_case=scene.use_case,
+        )
+        bare = scene.model_copy(update={"layers": {}, "residue": None, "sources": sources})
+        clues = Clues(**scene.recording.model_dump(include=set(Origin.model_fields)))
+        analysis = Analysis(options=options, key="imported", scene=bare)
+        return Record(id=scene.recording.id, path=path, clues=clues, analyses=[analysis])
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        with explaining(path):
+            yield
+    except (ValueError, KeyError, SyntaxError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise LibraryError(
+            f"{path} is no export or scene file, is damaged, or is from a later version: {cause}"
+        ) from None

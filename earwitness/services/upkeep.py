@@ -1,0 +1,71 @@
+"""Delete from a library, change its settings, and rebuild what follows from its data."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from earwitness.library.analyses import Analyses
+from earwitness.library.folder import Library, explaining
+from earwitness.library.origins.clues import parse_zone
+from earwitness.library.recordings import Known, Recordings
+from earwitness.library.scenes import Scenes
+from earwitness.services.archive import Archive, outdate
+from earwitness.services.querying import index_of
+
+REBUILT = 10_000  # scenes; up to this many, an index is cheap enough to build anew after a deletion
+
+
+def stems_folder(library: Library, id: str = "") -> Path:
+    return library.folder / "stems" / id
+
+
+def delete(archive: Archive, doomed: Sequence[Known]) -> None:
+    """Their scenes, labels, prints, triples and cached stems. The audio files stay."""
+    with archive.database.writing() as connection:
+        _drop_stems(archive.library, doomed)
+        for known in doomed:
+            Recordings(connection).delete(known)
+            Scenes(connection).log(known.id)
+    _scrub(archive)
+
+
+def erase_transcripts(archive: Archive, recordings: Sequence[Known]) -> None:
+    with archive.changing() as connection:
+        _drop_stems(archive.library, recordings)  # a scene file lies beside them
+        for known in recordings:
+            own = (analyses := Analyses(connection, known.number)).all()
+            analyses.clear()
+            for analysis in own:
+                analyses.put(analysis.wordless())
+            archive.finisher(connection).settle(connection, known)
+    _scrub(archive)
+
+
+def set_zone(archive: Archive, zone: str) -> None:
+    with archive.changing() as connection:
+        outdate(connection)
+        archive.library.set(zone=parse_zone(zone))
+
+
+def rebuild(archive: Archive) -> None:
+    with archive.changing() as connection:
+        outdate(connection)
+    index_of(archive.library).drop()
+    index_of(archive.library).update(archive.progress)
+
+
+def _drop_stems(library: Library, recordings: Sequence[Known]) -> None:
+    for known in recordings:
+        with explaining(folder := stems_folder(library, known.id)), suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+
+
+def _scrub(archive: Archive) -> None:
+    """Oxigraph keeps the texts of removed triples in its files, so a small index is dropped whole."""
+    archive.database.scrub()
+    with archive.database.reading() as connection:
+        small = len(Scenes(connection)) <= REBUILT
+    if (archive.library.folder / "index").exists():
+        index = index_of(archive.library)
+        index.drop() if small else index.update(archive.progress)
