@@ -1,10 +1,9 @@
 """The concepts that sources are grounded in: AudioSet's, the project's own, and those that users coin."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from urllib.parse import quote
 
 from rdflib import RDF, RDFS, SKOS, Graph, Literal, URIRef
@@ -12,13 +11,14 @@ from rdflib.term import Node
 
 from earwitness.errors import ModelError
 from earwitness.ontology.changes import Change
+from earwitness.ontology.namespaces import DATA as DATA
 from earwitness.ontology.triples import AUDIOSET as AUDIOSET
 from earwitness.ontology.triples import EW as EW
 from earwitness.ontology.triples import Triple, graph_of, parse
 from earwitness.scene.nodes import Concept
 
-DATA = Path(__file__).parent / "data"
 UNKNOWN = "Unknown sound"
+IS_HEARD = " is heard"
 COVERS = 0.6  # of the odds; a broader concept that holds this much is more likely right than wrong
 COURSES = {"continuous", "intermittent", "impulsive"}
 
@@ -61,7 +61,7 @@ class Ontology:
                 (node, RDF.type, SKOS.Concept),
                 (node, SKOS.prefLabel, Literal(label, "en")),
                 (node, SKOS.notation, notation_for(node)),
-                (node, EW.saidAs, Literal(f"{label} is heard", "en")),
+                (node, EW.saidAs, Literal(label + IS_HEARD, "en")),
             ]
             if (parent := parents[label]) and parent in nodes:
                 triples.append((node, SKOS.broader, nodes[parent]))
@@ -72,6 +72,11 @@ class Ontology:
         """By label."""
         nodes = self.graph.subjects(RDF.type, SKOS.Concept)
         return dict(sorted((self.label(node), node) for node in nodes))
+
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """Labels by notation."""
+        return {self.ground(label).id: label for label in self.nodes}
 
     def label(self, node: Node) -> str:
         """The English one, of a concept or of any other term."""
@@ -99,13 +104,17 @@ class Ontology:
         """The concept, and all that are under it."""
         return {self.label(n) for n in self.graph.transitive_subjects(SKOS.broader, self.nodes[label]) if n}
 
-    def cover(self, guesses: dict[str, float]) -> Concept:
-        """The narrowest concept above the guesses that holds most of their odds, else the unknown sound."""
+    def cover(self, guesses: dict[str, float], groups: Collection[str] = ()) -> Concept:
+        """The narrowest concept above the guesses that holds most of their odds, else the unknown sound.
+
+        It is one that descriptions have a word for, or one of `groups`.
+        """
         odds = defaultdict[str, float](float)
         for guess, share in guesses.items():
             for label in self.lineage(guess):
                 odds[label] += share
-        fitting = [label for label in odds if odds[label] >= COVERS and self.fact(label, "oneOf")]
+        likely = [label for label in odds if odds[label] >= COVERS]
+        fitting = [label for label in likely if label in groups or self.fact(label, "oneOf")]
         return self.ground(max(fitting, key=lambda label: len(self.lineage(label)), default=None))
 
     def fact(self, label: str, predicate: str) -> str | None:
@@ -150,7 +159,7 @@ class Ontology:
         if unknown and (kind := self.fact(concept.label, "oneOf")):
             return Wording(f"an unidentified {kind} is heard", False)
         counted, plain = (self.fact(concept.label, term) for term in ("countedAs", "saidAs"))
-        return Wording(counted or plain or f"{concept.short_label.lower()} is heard", bool(counted))
+        return Wording(counted or plain or concept.short_label.lower() + IS_HEARD, bool(counted))
 
 
 def own_node(label: str) -> URIRef:

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 import pyoxigraph as ox
-from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, Literal, Namespace, URIRef
+from rdflib import XSD, BNode, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node
 
-EW = Namespace("urn:earwitness:")
-AUDIOSET = Namespace("urn:earwitness:audioset:")
-PREFIXES = {"ew": EW, "audioset": AUDIOSET, "skos": SKOS, "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
+from earwitness.ontology.namespaces import PREFIXES
+
+EW, AUDIOSET = Namespace(PREFIXES["ew"]), Namespace(PREFIXES["audioset"])
 Triple = tuple[Node, Node, Node]
 
 
 def graph_of(triples: Iterable[Triple]) -> Graph:
     graph = Graph("SimpleMemory", bind_namespaces="none")
     for prefix, namespace in PREFIXES.items():
-        graph.bind(prefix, str(namespace))
+        graph.bind(prefix, namespace)
     for triple in triples:
         graph.store.add(triple, graph)
     return graph
