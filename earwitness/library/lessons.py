@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -33,6 +33,10 @@ class Lesson(BaseModel, frozen=True):
     examples: tuple[Example, ...] = ()
 
 
+def example_id(wave: Floats) -> str:
+    return hashlib.sha256(wave.tobytes()).hexdigest()[:16]
+
+
 class Lessons:
     """Labels that differ only in letter case are one."""
 
@@ -50,7 +54,7 @@ class Lessons:
             lesson = read(Lesson, folder / RECORD) if (folder / RECORD).exists() else Lesson(label=label)
             examples = {example.id: example for example in lesson.examples}
             for origin, wave in waves:
-                id = hashlib.sha256(wave.tobytes()).hexdigest()[:16]
+                id = example_id(wave)
                 examples.setdefault(id, Example(id=id, origin=origin, seconds=len(wave) / RATE))
                 with replacing(folder / f"{id}.flac") as scratch:
                     write_audio(scratch, [0.9 * wave / np.abs(wave).max()], "flac")
@@ -71,6 +75,20 @@ class Lessons:
         with explaining(folder), FileLock(self.folder / ".lock"):
             (folder / RECORD).unlink()
             shutil.rmtree(folder)
+
+    def withdraw(self, label: str, ids: Collection[str]) -> None:
+        """Deletes those of these examples that are there. A lesson goes with its last one."""
+        if not ((folder := self._folder_of(label)) / RECORD).exists():
+            return
+        with explaining(folder), FileLock(self.folder / ".lock"):
+            lesson = read(Lesson, folder / RECORD)
+            if left := tuple(example for example in lesson.examples if example.id not in ids):
+                write(lesson.model_copy(update={"examples": left}), folder / RECORD)
+                for path in [path for path in folder.iterdir() if path.name.split(".")[0] in ids]:
+                    path.unlink()
+            else:
+                (folder / RECORD).unlink()
+                shutil.rmtree(folder)
 
     def embeddings(
         self, lesson: Lesson, example: Example, key: str, embed: Callable[[Floats], Floats]

@@ -16,8 +16,9 @@ from earwitness.library.folder import Library
 from earwitness.library.lessons import Lesson, Lessons
 from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.selection import concepts_called
+from earwitness.services.archive import Archive
+from earwitness.services.destination import printable
 from earwitness.services.inputs import find_recordings
-from earwitness.services.saving import printable
 from earwitness.services.words import check_words
 
 LONGEST = 600  # seconds of one example
@@ -34,15 +35,11 @@ def teach(
     library: Library,
     ontology: Ontology,
 ) -> Lesson:
-    """Nothing is kept unless every example can be read."""
-    lessons = Lessons(library)
+    """`ontology` is without the library's own concepts. Nothing is kept unless every example can be read."""
+    lessons, ontology = Lessons(library), revised(Archive(library), ontology)
     known = ontology.extended({lesson.label: lesson.parent for lesson in lessons.all()})
-    label = spelling(label, known)
-    if label in NOT_SOUNDS:
-        raise EarwitnessError(f"'{label}' cannot be taught: name one sound, such as 'our doorbell'")
-    if label not in known.nodes:
-        check_words(label, commas=False)
-    broader = _parent(label, parent, ontology, known) if parent else None
+    label = teachable(label, known)
+    broader = parent_of(label, parent, ontology, known) if parent else None
     waves = []
     for origin, wave in (pair for example in examples for pair in _read(os.fspath(example))):
         waves.append((origin, wave))
@@ -55,6 +52,21 @@ def teach(
     return lessons.add(label, broader, waves)
 
 
+def revised(archive: Archive, shipped: Ontology) -> Ontology:
+    """With the revisions that stand, but not the taught sounds, which may yet move or be forgotten."""
+    return shipped.changed(revision.change for revision in archive.revisions() if not revision.undone)
+
+
+def teachable(label: str, ontology: Ontology) -> str:
+    """As the ontology spells it, if it has it."""
+    label = spelling(label, ontology)
+    if label in NOT_SOUNDS:
+        raise EarwitnessError(f"'{label}' cannot be taught: name one sound, such as 'our doorbell'")
+    if label not in ontology.nodes:
+        check_words(label, commas=False)
+    return label
+
+
 def spelling(label: str, ontology: Ontology) -> str:
     """The label of the concept that is called so, whatever the case, or else the label itself."""
     label = " ".join(label.split())
@@ -63,14 +75,22 @@ def spelling(label: str, ontology: Ontology) -> str:
     return whole[0] if whole else among[0] if len(among) == 1 else label
 
 
-def _parent(label: str, words: str, shipped: Ontology, known: Ontology) -> str | None:
-    if not (found := concepts_called(words, known)):
+def called(words: str, ontology: Ontology) -> list[str]:
+    """The concepts that go by these words or this id, of which there must be one."""
+    exact = [label for label in (ontology.ids.get(words), words) if label in ontology.nodes]
+    if not (found := list(dict.fromkeys([*filter(None, exact), *concepts_called(words, ontology)]))):
         raise EarwitnessError(
             f"no concept is called '{words}': try a broad one, such as animal, alarm or tools"
         )
-    if label in shipped.nodes:
-        if set(found).isdisjoint(shipped.lineage(label)):
-            place = " > ".join(reversed(shipped.lineage(label)))
+    return found
+
+
+def parent_of(label: str, words: str, settled: Ontology, known: Ontology) -> str | None:
+    """None for a concept that is `settled` under it already."""
+    found = called(words, known)
+    if label in settled.nodes:
+        if set(found).isdisjoint(settled.lineage(label)):
+            place = " > ".join(reversed(settled.lineage(label)))
             raise EarwitnessError(f"'{label}' has its place in the ontology ({place}): choose another label")
         return None
     if label in known.lineage(found[0]):
@@ -81,9 +101,11 @@ def _parent(label: str, words: str, shipped: Ontology, known: Ontology) -> str |
 def _read(example: str) -> Iterator[tuple[str, Floats]]:
     """A file, FILE@START-END or a folder."""
     if not os.path.lexists(example) and (parts := SPAN.fullmatch(example)):
-        yield printable(example), _cut(Path(parts[1]), _seconds(parts[2]), _seconds(parts[3]))
+        yield printable(example), cut_example(Path(parts[1]), _seconds(parts[2]), _seconds(parts[3]))
     else:
-        yield from ((printable(path), _cut(path, 0, None)) for path in find_recordings([Path(example)]))
+        yield from (
+            (printable(path), cut_example(path, 0, None)) for path in find_recordings([Path(example)])
+        )
 
 
 def _seconds(time: str) -> float:
@@ -92,7 +114,7 @@ def _seconds(time: str) -> float:
     )
 
 
-def _cut(path: Path, start: float, end: float | None) -> Floats:
+def cut_example(path: Path, start: float, end: float | None) -> Floats:
     if path.is_dir():
         raise RecordingError(path, "the folder holds no audio or video")
     if end is not None and end <= start:

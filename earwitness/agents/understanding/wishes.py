@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, chain
 
 import numpy as np
 from scipy.special import softmax
@@ -17,6 +18,7 @@ from earwitness.scene.nodes import Kind
 # Cosines of text embeddings, set by judgement.
 PARAPHRASE = 0.62  # from which words mean much the same as a concept
 SHARPNESS = 20  # of the weights by which the nearest concepts lend their qualities
+BATCH = 64  # texts at a time, which bounds the memory and the padding
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,47 @@ class Wish:
     qualities: tuple[str, ...] = ()  # if the words name nothing but these
 
 
+class Meanings:
+    """Finds concepts by the text embeddings of their English words."""
+
+    def __init__(self, ontology: Ontology, models: Models) -> None:
+        self.ontology, self.models = ontology, models
+
+    def nearest(self, phrases: Sequence[str], count: int = 1) -> list[dict[str, float]]:
+        """For each phrase, the cosines of the nearest concepts by label, from the highest down."""
+        labels, found = list(self.ontology.nodes), []
+        for vector in self._embed([" ".join(words_in(words)) or words for words in phrases]):
+            starts, texts = self._named
+            cosines = np.maximum.reduceat(texts @ vector, starts)  # of each concept's nearest word
+            found.append(
+                {labels[at]: float(cosines[at]) for at in np.argsort(-cosines, kind="stable")[:count]}
+            )
+        return found
+
+    @cached_property
+    def _named(self) -> tuple[list[int], Floats]:
+        terms = [self.ontology.synonyms(label) for label in self.ontology.nodes]
+        return [0, *accumulate(map(len, terms[:-1]))], np.stack(self._embed([*chain(*terms)]))
+
+    def _embed(self, texts: list[str]) -> list[Floats]:
+        batches = (texts[at : at + BATCH] for at in range(0, len(texts), BATCH))
+        return [row for batch in batches for row in self.models.text.embed(batch)]
+
+
+def known_as(label: str, known: Collection[str], ontology: Ontology) -> list[str]:
+    """A bark is found as a dog, and an animal as any of those that the networks know."""
+    if not ontology.narrower(label).isdisjoint(known):
+        return [label]
+    above = [name for name in ontology.lineage(label) if name in known]
+    return [] if ontology.is_distinct(label) else above[:1]
+
+
 class Wishes:
     """Text embeddings load only for words that neither name a known sound nor are attributes."""
 
     def __init__(self, ontology: Ontology, known: Collection[str], models: Models) -> None:
         self.ontology, self.known, self.models = ontology, known, models
+        self.meanings = Meanings(ontology, models)
 
     def understand(self, items: Sequence[str]) -> list[Wish]:
         return [self._wish(words) for words in dict.fromkeys(self._joined(items))]
@@ -75,7 +113,7 @@ class Wishes:
         if labels := concepts_called(words, self.ontology):
             known = [name for label in labels for name in self._known_as(label)]
             return self._known(words, known) if known else self._open(words, labels[0], labels[0])
-        nearest, cosine = self._nearest(words)
+        [(nearest, cosine)] = self.meanings.nearest([words])[0].items()
         known = self._known_as(nearest) if cosine >= PARAPHRASE else []
         if known and (self._kind(nearest) != "sound" or "zero_shot" not in self.models.checkpoints):
             return self._known(words, known, cosine)
@@ -92,11 +130,7 @@ class Wishes:
         )
 
     def _known_as(self, label: str) -> list[str]:
-        """A bark is found as a dog, and an animal as any of those that the networks know."""
-        if self._kind(label) != "sound" or any(label in self.ontology.lineage(name) for name in self.known):
-            return [label]
-        above = [name for name in self.ontology.lineage(label) if name in self.known]
-        return [] if self.ontology.is_distinct(label) else above[:1]
+        return known_as(label, self.known, self.ontology) if self._kind(label) == "sound" else [label]
 
     def _kind(self, label: str) -> Kind:
         lineage = set(self.ontology.lineage(label))
@@ -110,16 +144,6 @@ class Wishes:
 
     def _only_qualities(self, words: str) -> bool:
         return bool(self._qualities(words)) and all(map(self.ontology.attribute_term, words_in(words)))
-
-    def _nearest(self, words: str) -> tuple[str, float]:
-        labels, texts = self._named
-        cosines = texts @ self.models.text.embed([" ".join(words_in(words)) or words])[0]
-        return labels[cosines.argmax()], float(cosines.max())
-
-    @cached_property
-    def _named(self) -> tuple[list[str], Floats]:
-        pairs = [(label, term) for label in self.ontology.nodes for term in self.ontology.synonyms(label)]
-        return [label for label, _ in pairs], self.models.text.embed([term for _, term in pairs])
 
     @cached_property
     def _profiled(self) -> tuple[list[str], Floats, Floats]:
