@@ -1,5 +1,6 @@
 """Read and write triples. Oxigraph parses far faster than rdflib, and reads only what it is given."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -11,6 +12,8 @@ from earwitness.ontology.namespaces import PREFIXES
 
 EW, AUDIOSET = Namespace(PREFIXES["ew"]), Namespace(PREFIXES["audioset"])
 Triple = tuple[Node, Node, Node]
+
+logging.getLogger("rdflib").addHandler(logging.NullHandler())  # it prints a traceback for a bad literal
 
 
 def graph_of(triples: Iterable[Triple]) -> Graph:
@@ -42,7 +45,9 @@ def _node(term: object) -> Node:
         raise SyntaxError("a triple cannot be part of another")
     if term.language or term.datatype.value == str(XSD.string):
         return Literal(term.value, term.language)
-    return Literal(term.value, datatype=term.datatype.value)
+    if (literal := Literal(term.value, datatype=term.datatype.value)).ill_typed:
+        raise SyntaxError(f"{term.value[:40]!r} is no value of the type {term.datatype}")
+    return literal
 
 
 def _written(node: Node) -> str:

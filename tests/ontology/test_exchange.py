@@ -73,6 +73,7 @@ def test_no_iri_is_followed(ontology, tmp_path):
         (FOX + ":fox ew:usually ew:Barking .", "to be a ew:Attribute"),
         (FOX + ':fox ew:usualPitch "high" .', "whole number"),
         (FOX + ":fox ew:classIndex 3 .", "527"),
+        (':a :b "abc"^^<http://www.w3.org/2001/XMLSchema#integer> .', "'abc' is no value of the type"),
         (":s a ew:Scene .", "is a scene"),
         ("_:a :b _:c . _:c :b _:a .", "blank nodes"),
         (":a :b <<( :c :d :e )>> .", "part of another"),
