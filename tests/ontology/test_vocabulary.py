@@ -26,7 +26,8 @@ def test_every_term_that_the_vocabulary_uses_is_declared_with_its_domain_and_ran
 
 
 def test_no_two_files_mean_different_things_by_one_iri(ontology):
-    kinds = Counter(node for node, kind in ontology.graph.subject_objects(RDF.type) if kind != EW.Distinct)
+    besides = {EW.Distinct, OWL.InverseFunctionalProperty, OWL.FunctionalProperty, OWL.SymmetricProperty}
+    kinds = Counter(node for node, kind in ontology.graph.subject_objects(RDF.type) if kind not in besides)
     assert [node for node, count in kinds.items() if count > 1] == []
 
 
