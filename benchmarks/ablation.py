@@ -25,7 +25,7 @@ def main(score: str, scenes: str) -> None:
     for name, options in RUNS.items():
         with tempfile.TemporaryDirectory() as out:
             for file in sorted(Path(scenes, "audio").glob("*.wav")):
-                earwitness.analyze(file, out=out, transcript=False, **options)
+                earwitness.analyze(file, out=out, transcript=False, store=False, **options)
             figures = json.loads(subprocess.check_output([sys.executable, score, scenes, out]))
         print(json.dumps({"run": name} | {figure: figures[figure] for figure in FIGURES}), flush=True)
 

@@ -23,9 +23,10 @@ RUNS: dict[str, dict[str, Any]] = {
 
 def speed(files: list[str], options: dict[str, Any]) -> float:
     with tempfile.TemporaryDirectory() as out:
-        earwitness.analyze(files[0], out=out, **options)
+        options = options | {"out": out, "library": f"{out}/library"}
+        earwitness.analyze(files[0], **options)
         start = time.perf_counter()
-        heard = sum(earwitness.analyze(file, out=out, **options).recording.duration for file in files[1:])
+        heard = sum(earwitness.analyze(file, **options).recording.duration for file in files[1:])
         return heard / (time.perf_counter() - start)
 
 

@@ -55,7 +55,7 @@ def concept_sets(connection: Connection) -> list[set[str]]:
 def counts(connection: Connection) -> Counter[str]:
     """Scenes, by concept label."""
     query = select(mentions.c.term, func.count(mentions.c.recording.distinct())).group_by(mentions.c.term)
-    return Counter(dict(connection.execute(query.where(mentions.c.concept.is_not(None))).tuples().all()))
+    return Counter(dict(connection.execute(query.where(mentions.c.concept.is_not(None))).all()))
 
 
 def _longest_print(

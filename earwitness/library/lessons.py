@@ -2,14 +2,14 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from filelock import FileLock
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.encoding import write_audio
@@ -21,7 +21,7 @@ RECORD = "lesson.json"
 
 
 class Example(BaseModel, frozen=True):
-    id: str  # of its audio, which lies beside the lesson as ID.flac
+    id: str = Field(pattern=r"^[0-9a-f]{16}$")  # of its audio, which lies beside the lesson as ID.flac
     origin: str  # the file and span that it came from
     seconds: float
 
@@ -49,14 +49,17 @@ class Lessons:
 
     def add(self, label: str, parent: str | None, waves: Sequence[tuple[str, Floats]]) -> Lesson:
         """Each wave comes with its origin. They join the label's earlier examples, and none is kept twice."""
+        new = [(Example(id=example_id(w), origin=origin, seconds=len(w) / RATE), w) for origin, w in waves]
+        return self.keep(label, parent, new)
+
+    def keep(self, label: str, parent: str | None, new: Iterable[tuple[Example, Floats]]) -> Lesson:
         folder = self._folder_of(label)
         with explaining(folder), FileLock(self.folder / ".lock"):
             lesson = read(Lesson, folder / RECORD) if (folder / RECORD).exists() else Lesson(label=label)
             examples = {example.id: example for example in lesson.examples}
-            for origin, wave in waves:
-                id = example_id(wave)
-                examples.setdefault(id, Example(id=id, origin=origin, seconds=len(wave) / RATE))
-                with replacing(folder / f"{id}.flac") as scratch:
+            for example, wave in new:
+                examples.setdefault(example.id, example)
+                with replacing(self.path_of(lesson, example)) as scratch:
                     write_audio(scratch, [0.9 * wave / np.abs(wave).max()], "flac")
             lesson = Lesson(
                 label=lesson.label, parent=parent or lesson.parent, examples=tuple(examples.values())
@@ -94,7 +97,7 @@ class Lessons:
         self, lesson: Lesson, example: Example, key: str, embed: Callable[[Floats], Floats]
     ) -> Floats:
         """Worked out once for each `key`, which names the weights."""
-        path = self._folder_of(lesson.label) / f"{example.id}.flac"
+        path = self.path_of(lesson, example)
         cached = path.with_suffix(f".{hashlib.sha256(key.encode()).hexdigest()[:8]}.npy")
         with suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(cached))
@@ -102,6 +105,9 @@ class Lessons:
         with suppress(LibraryError), replacing(cached) as scratch:  # a read-only library is only slower
             np.save(scratch, rows)
         return rows
+
+    def path_of(self, lesson: Lesson, example: Example) -> Path:
+        return self._folder_of(lesson.label) / f"{example.id}.flac"
 
     def _folder_of(self, label: str) -> Path:
         return self.folder / hashlib.sha256(label.casefold().encode()).hexdigest()[:16]

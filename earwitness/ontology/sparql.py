@@ -63,7 +63,9 @@ def _explained(query: str, message: str) -> str:
         return f"syntax error: {message}"
     reached = sum(len(line) + 1 for line in query.split("\n")[: int(parts[1]) - 1]) + int(parts[2]) - 1
     tried = re.findall(r"(?<= )[A-Z_]{2,}(?=,|$)", parts[3])
-    at = min(max(0, reached - max(map(len, tried), default=0)), len(query.rstrip()))
+    starts = [max(0, reached - len(keyword)) for keyword in tried] or [reached]
+    words = {word.start() for word in re.finditer(r"\w+|[^\w\s]\w*", query)}
+    at = min(max(words.intersection(starts), default=min(starts)), len(query.rstrip()))
     if UPDATE.match(query, at):
         problem = "queries only read, and this is an update"
     elif query[at:].lower().startswith("service"):

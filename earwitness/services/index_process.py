@@ -88,11 +88,11 @@ class Watch(threading.Thread):
         most = process.memory_info().rss + MOST_GIGABYTES * 2**30
         while not self.over.wait(GLANCE):
             if time.monotonic() > deadline:
-                self._stop(f"after {self.seconds:g} s: narrow it, or raise the timeout")
+                self._end(f"after {self.seconds:g} s: narrow it, or raise the timeout")
             if process.memory_info().rss > most:
-                self._stop(f"at {MOST_GIGABYTES} GB of memory: narrow it")
+                self._end(f"at {MOST_GIGABYTES} GB of memory: narrow it")
 
-    def _stop(self, when: str) -> NoReturn:
+    def _end(self, when: str) -> NoReturn:
         reply(error=f"the query was stopped {when}", of_query=True, last=True)
         os._exit(1)
 

@@ -200,7 +200,7 @@ def _runs(words: list[str]) -> Iterator[str]:
 
 def _embedded(example: str) -> tuple[Floats, str]:
     """The mean over its bouts, and the space that it lies in."""
-    from earwitness.services.teaching import _read as read_example
+    from earwitness.services.teaching import read_example
 
     waves = [wave for _, wave in read_example(example)]
     from earwitness.services.local import models_of

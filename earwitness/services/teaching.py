@@ -1,7 +1,6 @@
 """Teach a library a sound: check the label, and read the examples."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,12 +18,11 @@ from earwitness.ontology.selection import concepts_called
 from earwitness.services.archive import Archive
 from earwitness.services.destination import printable
 from earwitness.services.inputs import find_recordings
+from earwitness.services.spans import split_span
 from earwitness.services.words import check_words
 
 LONGEST = 600  # seconds of one example
 MOST = 3600  # seconds of them all, at one time
-TIME = r"(?:\d+:){0,2}\d+(?:[.,]\d+)?"
-SPAN = re.compile(rf"(.+)@({TIME})-({TIME})", re.S)
 NOT_SOUNDS = ("Speech", "Music", "Unknown sound")
 
 
@@ -41,7 +39,7 @@ def teach(
     label = teachable(label, known)
     broader = parent_of(label, parent, ontology, known) if parent else None
     waves = []
-    for origin, wave in (pair for example in examples for pair in _read(os.fspath(example))):
+    for origin, wave in (pair for example in examples for pair in read_example(os.fspath(example))):
         waves.append((origin, wave))
         if sum(len(wave) for _, wave in waves) > MOST * RATE:
             raise EarwitnessError(
@@ -98,20 +96,13 @@ def parent_of(label: str, words: str, settled: Ontology, known: Ontology) -> str
     return found[0]
 
 
-def _read(example: str) -> Iterator[tuple[str, Floats]]:
-    """A file, FILE@START-END or a folder."""
-    if not os.path.lexists(example) and (parts := SPAN.fullmatch(example)):
-        yield printable(example), cut_example(Path(parts[1]), _seconds(parts[2]), _seconds(parts[3]))
+def read_example(example: str) -> Iterator[tuple[str, Floats]]:
+    """A file, FILE@START-END or a folder. Each wave comes with its origin."""
+    name, start, end = split_span(example)
+    if end is not None:
+        yield printable(example), cut_example(Path(name), start, end)
     else:
-        yield from (
-            (printable(path), cut_example(path, 0, None)) for path in find_recordings([Path(example)])
-        )
-
-
-def _seconds(time: str) -> float:
-    return float(
-        sum(float(part) * 60**n for n, part in enumerate(reversed(time.replace(",", ".").split(":"))))
-    )
+        yield from ((printable(path), cut_example(path, 0, None)) for path in find_recordings([Path(name)]))
 
 
 def cut_example(path: Path, start: float, end: float | None) -> Floats:

@@ -1,6 +1,7 @@
 """Export a library, and merge an export or scene files into one."""
 
 import os
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
 
+from earwitness.audio.units import Floats
 from earwitness.errors import EarwitnessError, LibraryError
 from earwitness.library.analyses import Analyses, Analysis
 from earwitness.library.corrections import Correction
@@ -21,13 +23,16 @@ from earwitness.library.origins.clues import Clues, parse_zone
 from earwitness.library.recordings import Recordings
 from earwitness.library.revisions import Revisions, Step
 from earwitness.library.scenes import Scenes
+from earwitness.ontology.changes import Change
+from earwitness.ontology.checks import check_change
 from earwitness.ontology.rdf import write_turtle
-from earwitness.ontology.rules import check_rules
 from earwitness.scene.nodes import Node, Origin
 from earwitness.scene.options import Options
 from earwitness.scene.scene import Scene
 from earwitness.services.archive import BATCH, Archive, outdate
 from earwitness.services.destination import check_new, new_file, printable
+from earwitness.services.teaching import cut_example
+from earwitness.services.words import check_words
 
 MANIFEST, RECORDS = "library.json", "recordings.jsonl"
 LARGEST = 512 * 2**20  # bytes of one record or one member of an export; 48 hours of talk take a tenth
@@ -146,12 +151,21 @@ def _merge_zip(archive: Archive, path: Path) -> int:
             return packed.read(name)
 
         manifest = Manifest.model_validate_json(member(MANIFEST))
+        for lesson in manifest.lessons:
+            check_words(lesson.label)
         numbers = _merge_ontology(archive, manifest)
         for lesson in manifest.lessons:
-            Lessons(archive.library).adopt(lesson, lambda example: member(f"examples/{example.id}.flac"))
+            waves = ((one, _decoded(member(f"examples/{one.id}.flac"))) for one in lesson.examples)
+            Lessons(archive.library).keep(lesson.label, lesson.parent, waves)
         with packed.open(RECORDS) as file:
             lines = iter(lambda: file.readline(LARGEST), b"")
             return take(archive, map(Record.model_validate_json, lines), manifest.recordings, numbers)
+
+
+def _decoded(flac: bytes) -> Floats:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "example.flac")).write_bytes(flac)
+        return cut_example(path, 0, None)
 
 
 def _merge_ontology(archive: Archive, manifest: Manifest) -> dict[int, int]:
@@ -159,15 +173,18 @@ def _merge_ontology(archive: Archive, manifest: Manifest) -> dict[int, int]:
     with archive.changing() as connection:
         revisions = Revisions(connection)
         had = {step.at: step.number for step in revisions.all()}
-        numbers = {step.number: had.get(step.at) or revisions.add(step) for step in manifest.revisions}
-        if set(numbers.values()) - set(had.values()):
-            check_rules(archive.finisher(connection).ontology)
-            outdate(connection)
+        for step in manifest.revisions:
+            if step.at not in had and not step.undone:
+                check_change(
+                    Change(step.added, step.removed), archive.finisher(connection).ontology, check_words
+                )
+                outdate(connection)
+            had[step.at] = had.get(step.at) or revisions.add(step)
         if not len(Scenes(connection)):
             own, theirs = archive.library.settings, manifest.settings
             zone = own.zone or (theirs.zone and parse_zone(theirs.zone))
             archive.library.set(zone=zone, transcribe=own.transcribe and theirs.transcribe)
-    return numbers
+    return {step.number: had[step.at] for step in manifest.revisions}
 
 
 def _record_of(file: Path) -> Record:

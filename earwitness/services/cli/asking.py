@@ -10,6 +10,7 @@ import typer
 from earwitness.errors import QueryError, RecordingError
 from earwitness.library.folder import Library
 from earwitness.library.found import Found
+from earwitness.ontology.cookbook import cookbook
 from earwitness.services.api import model_set
 from earwitness.services.cli import tables
 from earwitness.services.cli.batch import Job, run
@@ -34,8 +35,9 @@ Device = Annotated[str | None, typer.Option(metavar="NAME", help="Only recording
 
 def query(
     sparql: Annotated[
-        str, typer.Argument(help="The query, a file that holds it, or - to read it from input.")
-    ],
+        str | None,
+        typer.Argument(help="A query, its name in the cookbook, its file, or - for standard input."),
+    ] = None,
     format: Annotated[
         Literal["table", "json", "csv", "turtle"],
         typer.Option(help="'turtle' is for CONSTRUCT and DESCRIBE."),
@@ -43,7 +45,11 @@ def query(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Stop the query then.")] = TIMEOUT,
     library: LibraryFolder = None,
 ) -> None:
-    """Put a SPARQL 1.1 query to the library's scenes and ontology."""
+    """Put a SPARQL 1.1 query to the library's scenes and ontology. Without one, list the cookbook."""
+    if sparql is None:
+        return tables.show(
+            ["Name", "Finds"], [{"Name": n, "Finds": one.title} for n, one in cookbook().items()]
+        )
     with exiting(FAILED), working() as progress:
         index = index_of(Library.at(library))
         results = index.query(_text_of(sparql), "turtle" if format == "turtle" else "json", timeout, progress)
@@ -107,6 +113,8 @@ def search(
 
 
 def _text_of(sparql: str) -> str:
+    if sparql in cookbook():
+        return cookbook()[sparql].text
     if sparql != "-" and ("{" in sparql or not os.path.isfile(sparql)):  # noqa: PTH113
         return sparql
     try:
