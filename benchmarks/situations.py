@@ -35,7 +35,6 @@ SEQUENCES = {
     "ew:AngrySpeech": [ANGRY],
     "ew:Quarrel": [ANGRY, "door_wood_knock|glass_breaking", "crying_baby"],  # the corpora hold no slam
     "ew:BreakIn": ["glass_breaking", "footsteps"],
-    "ew:Visitor": ["door_wood_knock", DOG],
     "ew:CoughAfterDrinking": ["drinking_sipping", "coughing"],
     "ew:Oversleeping": ["clock_alarm", "snoring"],
     "ew:BabyWoken": [f"{DOG}|clock_alarm|siren|car_horn|thunderstorm|fireworks", "crying_baby"],

@@ -1,12 +1,18 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from earwitness.agents.decomposition.agent import DecompositionAgent
+from earwitness.agents.ontology.agent import OntologyAgent
 from earwitness.agents.ontology.priors import EARSHOT, favour
 from earwitness.models.classes import NOTHING, SOUNDS
 from earwitness.ontology.changes import Change
 from earwitness.ontology.company import company, learn_company, priors_key
+from earwitness.scene.edits import Verdicts
+from earwitness.scene.options import Options
 from tests.agents.scenes import with_turtle
-from tests.builders import heard
+from tests.builders import graph, heard
 
 PONDS = [{"Frog", "Train"}, {"Rain"}, {"Clock"}, {"Cough", "a zip"}]
 
@@ -60,3 +66,19 @@ def test_company_tips_a_doubtful_name_but_makes_no_sound_likelier(ontology):
     assert tipped.name == "Pig"
     assert (tipped.odds[NOTHING], sum(tipped.odds.values())) == (0.2, pytest.approx(1))
     assert favour([doubtful, far], ontology) == {}
+
+
+@pytest.mark.parametrize(
+    ("priors", "taught", "name"), [(True, (), "Pig"), (False, (), "Snoring"), (True, ("Snoring",), "Snoring")]
+)
+def test_company_reaches_the_sources_unless_it_is_off_or_a_person_knows_better(
+    ontology, priors, taught, name
+):
+    scene = graph()
+    scene.options = Options(priors=priors)
+    bouts = [heard("b1", (0, 10), {"Snoring": 0.55, "Pig": 0.45}), heard("b2", (50, 60), {"Sheep": 0.9})]
+    scene.apply(Verdicts("sounds", bouts), "understanding")
+    for edit in OntologyAgent(ontology).step(scene):
+        scene.apply(edit, "ontology")
+    split = DecompositionAgent(None, SimpleNamespace(labels=taught))._gather(scene)
+    assert list(split.cues.values()) == [name, "Sheep"]

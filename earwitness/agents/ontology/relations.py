@@ -32,7 +32,7 @@ class Pair:
 
 def relate(sources: list[Source], ontology: Ontology) -> list[Relation]:
     spans, rules = {source.id: source.spans for source in sources}, relation_rules(ontology)
-    found = []
+    found: list[tuple[str, str, str]] = []
     for both in combinations(sources, 2):
         earlier, later = sorted(both, key=lambda source: spans[source.id][0])
         common = shared(spans[earlier.id], spans[later.id])

@@ -6,9 +6,10 @@ from earwitness.scene.findings import Setting
 from earwitness.scene.nodes import Source
 
 # The first was chosen on validation scenes, for F1, and the rest by judgement.
-DOUBT = 0.6  # the support that "some other place" always has, in cue weights
+DOUBT = 0.3  # the support that "some other place" always has, in cue weights
 LIKELY = 0.5  # the confidence from which there is a setting
 FEWEST_CUES = 2  # concepts; one sound alone may be anywhere
+TELLING = 0.3  # the support that one cue must give by itself: a dog and a crow make no farm
 
 
 def find_setting(sources: list[Source], environments: list[Environment]) -> Setting | None:
@@ -25,7 +26,7 @@ def find_setting(sources: list[Source], environments: list[Environment]) -> Sett
     (cues, place), rivals = ranked[0], [own for own, _ in ranked[1:]]
     against = max((sum(own[n] for n in own if n not in cues) for own in rivals), default=0)
     confidence = sum(cues.values()) / (sum(cues.values()) + against + DOUBT)
-    if confidence < LIKELY or cues in rivals:
+    if confidence < LIKELY or max(cues.values()) < TELLING or cues in rivals:
         return None
     evidence = [source.id for source in sources if label_of(source) in cues]
     return Setting(id=place.id, label=place.label, confidence=round(confidence, 3), evidence=evidence)

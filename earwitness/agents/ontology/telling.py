@@ -11,11 +11,12 @@ from earwitness.scene.scene import Scene
 NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine"}
 # Set by judgement.
 SURE = 0.5  # a source or a situation that is less sure than this is only "possibly" there
-SURE_OF_PLACE = 0.7  # two clear cues and no rival give more
+SURE_OF_PLACE = 0.8  # two clear cues and no rival give more
 
 
 def tell_findings(scene: Scene, ontology: Ontology) -> Iterator[str]:
-    told = {rule.id: rule.told_as for rule in (*settings(ontology), *situations(ontology))}
+    told = {place.id: place.told_as for place in settings(ontology)}
+    told |= {rule.id: rule.told_as for rule in situations(ontology)}
     if setting := scene.setting:
         hedge = "it sounds like" if setting.confidence >= SURE_OF_PLACE else "the place may be"
         yield f"{hedge} {told[setting.id]}"
