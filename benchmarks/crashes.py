@@ -23,7 +23,7 @@ PATHS = "SELECT ?path { ?scene a ew:Scene ; ew:path ?path }"
 
 
 def batch(folder: Path, library: str, seconds: float | None) -> list[str]:
-    """The recordings that it reports. The time counts from the first of them or, if negative, from the start."""
+    """The recordings that it reports. The time counts from the first one or, if negative, from the start."""
     environment = os.environ | {"EARWITNESS_LIBRARY": library, "COLUMNS": "1000"}
     command = [str(Path(sys.executable).with_name("earwitness")), "analyze", str(folder), "--depth", "events"]
     with (
@@ -50,7 +50,9 @@ def main(folder: Path, kills: int = 20) -> None:
             new, before, archive = batch(folder, library, seconds), set(kept), Archive.at(library)
             reported += new
             kept = sorted(str(known.path) for known in archive.everything())
-            indexed = sorted(str(row["path"]) for row in earwitness.query(PATHS, library=library))
+            rows = earwitness.query(PATHS, library=library)
+            assert isinstance(rows, list)
+            indexed = sorted(str(row["path"]) for row in rows)
             with archive.database.reading() as connection:
                 sound = connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
             faults = {

@@ -18,7 +18,7 @@ import numpy as np
 import earwitness
 from earwitness.library.analyses import Analysis
 from earwitness.library.origins.clues import Clues
-from earwitness.library.prints import WIDTH, Prints
+from earwitness.library.prints import WIDTH, Impression, Prints
 from earwitness.models.checking import EXAMPLE
 from earwitness.models.classes import SOUNDS
 from earwitness.ontology.concepts import shipped_ontology
@@ -55,9 +55,15 @@ class Generator:
         sources = [self._source(f"s{n}", kind, label, rng) for n, (kind, label) in enumerate(cast, 1)]
         recording = self.example.recording.model_copy(update={"id": id, "duration": SECONDS})
         scene = self.example.model_copy(update={"recording": recording, "sources": sources})
-        heard = [(s.id, span) for s in sources for span in s.spans[: None if s.kind == "sound" else 1]]
+        heard = [(s, span) for s in sources for span in s.spans[: None if s.kind == "sound" else 1]]
         vectors = np.random.default_rng(number).standard_normal((len(heard), WIDTH), np.float32) / WIDTH**0.5
-        prints = Prints.of(self.space, [(*own, vector) for own, vector in zip(heard, vectors, strict=True)])
+        prints = Prints.of(
+            self.space,
+            [
+                (s.id, span, Impression(vector, {s.name: s.confidence}))
+                for (s, span), vector in zip(heard, vectors, strict=True)
+            ],
+        )
         site = number % PLACES
         place = f"Site {chr(65 + site % 26)}{site // 26 or ''}"
         started = START + timedelta(seconds=rng.randrange(365 * 86400))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from generated import Generator
+from rdflib import Graph
 
 import earwitness
 from earwitness.models.checking import EXAMPLE
@@ -64,19 +65,21 @@ def queries() -> dict[str, str]:
 
 def against_rdflib(archive: Archive, ours: dict[str, float]) -> None:
     """On the very triples of the index, which are fetched in parts to keep under the limit on a result."""
-    from rdflib import Graph
-
     graph, index = Graph(), index_of(archive.library)
-    for row in earwitness.query(
-        "SELECT DISTINCT ?p { ?s ?p ?o }", timeout=600, library=archive.library.folder
-    ):
+    rows = earwitness.query("SELECT DISTINCT ?p { ?s ?p ?o }", timeout=600, library=archive.library.folder)
+    assert isinstance(rows, list)
+    for row in rows:
         graph.parse(data=index.query(f"CONSTRUCT WHERE {{ ?s <{row['p']}> ?o }}", "turtle", 600))
     ratios = []
     for name, text in queries().items():
-        theirs, rows = timed(lambda text=text: list(graph.query(text, initNs=PREFIXES)), 1)
+        theirs, count = timed(partial(_answer, graph, text), 1)
         ratios.append(theirs / ours[name])
-        print(f"| {name} | {rows} | {theirs:.0f} ms in rdflib | {ratios[-1]:.1f} times |", flush=True)
+        print(f"| {name} | {count} | {theirs:.0f} ms in rdflib | {ratios[-1]:.1f} times |", flush=True)
     print(f"{len(graph)} triples; geometric mean of the ratios {statistics.geometric_mean(ratios):.1f}")
+
+
+def _answer(graph: Graph, query: str) -> list[object]:
+    return list(graph.query(query, initNs=PREFIXES))
 
 
 def adding(archive: Archive) -> None:

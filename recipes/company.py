@@ -12,7 +12,8 @@ from pathlib import Path
 
 from earwitness.models.classes import SOUNDS
 from earwitness.ontology.company import weigh
-from earwitness.ontology.concepts import DATA, Ontology
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.namespaces import DATA
 
 TABLES = ("balanced_train_segments", "unbalanced_train_segments")
 HEADER = """\

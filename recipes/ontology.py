@@ -16,7 +16,8 @@ from pathlib import Path
 import networkx as nx
 from rdflib import RDF, SKOS, Graph, Literal, URIRef
 
-from earwitness.ontology.concepts import AUDIOSET, DATA, EW
+from earwitness.ontology.namespaces import DATA
+from earwitness.ontology.triples import AUDIOSET, EW
 
 QUALITIES = "Source-ambiguous sounds"
 # Other nodes whose parents are alternatives, each with the nearest concept that always holds. Model-labelled.

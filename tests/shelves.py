@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 
 from earwitness.library.analyses import Analysis
 from earwitness.library.origins.clues import Clues
-from earwitness.ontology.concepts import DATA, shipped_ontology
+from earwitness.ontology.concepts import shipped_ontology
+from earwitness.ontology.namespaces import DATA
 from earwitness.scene.nodes import Estimate, Levels, LoggedLevels, Recording
 from earwitness.scene.options import Options
 from earwitness.services.archive import Archive
@@ -18,6 +19,7 @@ from earwitness.services.transfer import Record, take
 from tests.builders import scene, source
 
 KINDS = {"Speech": "speech", "Music": "music"}
+BIRDSONG = "Bird vocalization, bird call, bird song"
 
 
 def id_of(name):
@@ -79,7 +81,7 @@ def village():
         record("farm", cast("Cattle, bovinae", (1, 9)), cast("Sheep", (12, 19)), cast("Cluck", (22, 30))),
         record("night", cast("Truck", (10, 20), (45, 50)), start="2026-05-01T05:59:30", level=-20, **site),
         record(
-            "noon", cast("Truck", (1, 5)), cast("Crow", (7, 8), (9, 10)), start="2026-05-02T12:00", **site
+            "noon", cast("Truck", (1, 5)), cast(BIRDSONG, (7, 8), (9, 10)), start="2026-05-02T12:00", **site
         ),
         record(
             "elsewhere", cast("Truck", (1, 5)), start="2026-05-01T23:00+02:00", place="Site A", device="M1"

@@ -16,3 +16,10 @@ def step_power(wave: Floats) -> Floats:
     whole = len(wave) // STEP * STEP
     power = wave[:whole].reshape(-1, STEP).var(axis=1)
     return np.append(power, wave[whole:].var()) if whole < len(wave) else power
+
+
+def a_weighting(hertz: Floats) -> Floats:
+    """The gain that IEC 61672 defines."""
+    square = np.square(hertz, dtype=np.float64)
+    poles = (square + 20.6**2) * np.sqrt((square + 107.7**2) * (square + 737.9**2)) * (square + 12194**2)
+    return np.asarray(10 ** (2 / 20) * 12194**2 * square**2 / poles, np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, signal
 
-from earwitness.audio.levels import decibels
+from earwitness.audio.levels import a_weighting, decibels
 from earwitness.audio.original import Block
 from earwitness.audio.units import FRAME_RATE, Floats
 
@@ -13,13 +13,6 @@ FAST = 0.125  # seconds; the time constant of a meter's "fast" setting
 DECADE = (10, 12.5, 16, 20, 25, 31.5, 40, 50, 63, 80)
 NOMINAL = [f"{DECADE[band % 10] * 10 ** (band // 10 - 1):g}" for band in range(13, 44)]  # 20 Hz to 20 kHz
 EDGES = 10 ** (np.arange(12.5, 44) / 10)  # hertz; base-ten bands, as in IEC 61260
-
-
-def a_weighting(hertz: Floats) -> Floats:
-    """The gain that IEC 61672 defines."""
-    square = np.square(hertz, dtype=np.float64)
-    poles = (square + 20.6**2) * np.sqrt((square + 107.7**2) * (square + 737.9**2)) * (square + 12194**2)
-    return np.asarray(10 ** (2 / 20) * 12194**2 * square**2 / poles, np.float32)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, exist
 
 from earwitness.audio.units import STEPS_PER_SECOND, Floats
 from earwitness.library.found import Found
-from earwitness.library.prints import SCALE, unpack
+from earwitness.library.prints import Impression, unpack
 from earwitness.library.scenes import at_origin, folded
 from earwitness.library.schema import mentions, prints, recordings, summaries, words
 
@@ -24,7 +24,7 @@ Condition = ColumnElement[bool]
 class Wanted:
     """A mention of any of these terms, or speech that holds all of these words."""
 
-    terms: frozenset[str] = frozenset()
+    terms: frozenset[str] | None = None  # None stands for every event
     said: str = ""  # a part in double quotes must be said as it stands
 
 
@@ -45,7 +45,7 @@ def by_words(connection: Connection, search: Search, limit: int | None) -> list[
     found: dict[object, Found] = {}
     conditions = list(_conditions(search))
     heard = select(mentions.c.number).where(_is_term(mentions, search.wanted), *conditions)
-    queries = [heard.order_by(mentions.c.confidence.desc())] if search.wanted.terms else []
+    queries = [heard.order_by(mentions.c.confidence.desc())] if search.wanted.terms != frozenset() else []
     if expression := _expression(search.wanted.said):
         said = select(mentions.c.number).select_from(words.join(mentions, mentions.c.number == words.c.rowid))
         queries.append(said.where(words.c.words.match(expression), *conditions).order_by(words.c.rank))
@@ -59,7 +59,7 @@ def by_words(connection: Connection, search: Search, limit: int | None) -> list[
 
 
 def by_example(
-    connection: Connection, example: Floats, space: str, search: Search | None, limit: int
+    connection: Connection, example: Impression, space: str, search: Search | None, limit: int
 ) -> list[Found]:
     """The most alike come first, and of one event only its most alike part."""
     conditions = [_is_wanted(mentions, search.wanted), *_conditions(search)] if search else []
@@ -96,9 +96,9 @@ def is_said(connection: Connection, text: str) -> bool:
 
 
 def _compare(
-    connection: Connection, example: Floats, space: str, conditions: list[Condition]
+    connection: Connection, example: Impression, space: str, conditions: list[Condition]
 ) -> tuple[Floats, Any]:
-    """Each print's cosine to the example, and its recording, source, start and end."""
+    """Each print's likeness to the example, and its recording, source, start and end."""
     tables = prints.join(summaries, summaries.c.analysis == prints.c.analysis)
     query = select(summaries.c.recording, prints.c.rows).select_from(tables).where(prints.c.space == space)
     if conditions:
@@ -108,21 +108,21 @@ def _compare(
         numbers, packed = zip(*chunk, strict=True)
         rows = unpack(b"".join(packed))
         owners = np.repeat(numbers, np.fromiter(map(len, packed), int) // rows.itemsize)
-        scores.append(rows["vector"].astype(np.float32) @ np.asarray(example / SCALE, np.float32))
+        scores.append(example.likeness(rows))
         places.append(np.column_stack([owners, rows["source"], rows["start"], rows["end"]]))
-    return np.concatenate(scores).clip(0, 1), np.concatenate(places)
+    return np.concatenate(scores), np.concatenate(places)
 
 
 def _conditions(search: Search) -> Iterator[Condition]:
     m = mentions.c
     if origin := at_origin(search.place, search.device):
-        yield exists().where(summaries.c.recording == m.recording, *origin)
+        yield m.recording.in_(select(summaries.c.recording).where(*origin))
     if search.confidence:
         yield m.confidence >= search.confidence
     if search.since:
         yield m.at >= search.since
     if search.until:
-        yield func.substr(m.at, 1, len(search.until)) <= search.until
+        yield m.at < search.until + "~"  # which sorts after all that may follow
     if search.between:
         (first, last), time = search.between, func.substr(m.at, 12, 5)
         yield (time >= first) & (time < last) if first < last else (time >= first) | (time < last)
@@ -149,6 +149,8 @@ def _is_wanted(table: FromClause, wanted: Wanted) -> Condition:
 
 def _is_term(table: FromClause, wanted: Wanted) -> Condition:
     """Music that is wanted is not found again for each of its instruments."""
+    if wanted.terms is None:
+        return table.c.term == table.c.concept
     if not (terms := sorted(wanted.terms)):
         return false()
     own = table.c.concept.is_(None) | (table.c.term == table.c.concept)

@@ -116,7 +116,7 @@ mentions = Table(
     Column("start", Float, nullable=False),
     Column("end", Float, nullable=False),
     Column("confidence", Float, nullable=False),
-    Column("at", Text),  # the local time of its start, in ISO 8601
+    Column("at", Text, index=True),  # the local time of its start, in ISO 8601
     Column("text", Text),
     Index("mentions_by_term", "term", "confidence", "recording", "start", "end", "concept", "at"),
     Index("mentions_by_recording", "recording", "term", "start", "end"),

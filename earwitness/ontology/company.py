@@ -9,10 +9,10 @@ from itertools import combinations, permutations
 
 from rdflib import RDF, Literal
 
-from earwitness.ontology.concepts import EW, UNKNOWN, Ontology
+from earwitness.ontology.concepts import UNKNOWN, Ontology
 from earwitness.ontology.reading import members, per_ontology
 from earwitness.ontology.rulebook import settings
-from earwitness.ontology.triples import Triple, n_triples
+from earwitness.ontology.triples import EW, Triple, n_triples
 
 LEARNT = "learnt-company:"
 # Set by judgement.

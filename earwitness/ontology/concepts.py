@@ -11,10 +11,8 @@ from rdflib.term import Node
 
 from earwitness.errors import ModelError
 from earwitness.ontology.changes import Change
-from earwitness.ontology.namespaces import DATA as DATA
-from earwitness.ontology.triples import AUDIOSET as AUDIOSET
-from earwitness.ontology.triples import EW as EW
-from earwitness.ontology.triples import Triple, graph_of, parse
+from earwitness.ontology.namespaces import DATA
+from earwitness.ontology.triples import EW, Triple, graph_of, parse
 from earwitness.scene.nodes import Concept
 
 UNKNOWN = "Unknown sound"

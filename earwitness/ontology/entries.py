@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from rdflib import SKOS, Literal
 from rdflib.term import Node
 
-from earwitness.ontology.concepts import EW, Ontology
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.triples import EW
 
 
 def children(label: str | None, ontology: Ontology) -> list[str]:

@@ -10,7 +10,8 @@ from rdflib import RDF, SKOS, Literal, URIRef
 from rdflib.term import Node
 
 from earwitness.errors import EarwitnessError
-from earwitness.ontology.concepts import EW, Ontology
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.triples import EW
 
 per_ontology = lru_cache(8)  # an ontology never changes: a revision is a new one
 

@@ -9,7 +9,8 @@ from functools import cached_property, lru_cache
 from rdflib import SKOS
 
 from earwitness.errors import NotHeardError
-from earwitness.ontology.concepts import EW, Ontology
+from earwitness.ontology.concepts import Ontology
+from earwitness.ontology.triples import EW
 from earwitness.scene.scene import Scene
 
 FILLERS = {"a", "an", "the", "all", "some", "of", "noise", "noises"}

@@ -78,11 +78,7 @@ class Heard:
         return replace(self, odds=dict(sorted(odds.items(), key=lambda pair: -pair[1])[:GUESSES]))
 
     def giving_way(self, shares: Mapping[str, float]) -> Self:
-        """These names take their shares of the odds, and the former guesses have the rest."""
-        rest = max(0, 1 - sum(shares.values()))
-        return self.with_odds(
-            {n: rest * self.odds.get(n, 0) + shares.get(n, 0) for n in {**self.odds, **shares}}
-        )
+        return self.with_odds(giving_way(self.odds, shares))
 
     def favouring(self, gains: Mapping[str, float]) -> Self:
         """These names share their odds anew, by these gains in the log. All other guesses keep theirs."""
@@ -114,6 +110,12 @@ class Expectation:
     pause: int  # steps of silence that it may keep
     weight: float  # 0 to 1
     origin: str  # the bout that gave rise to it
+
+
+def giving_way(odds: Mapping[str, float], shares: Mapping[str, float]) -> dict[str, float]:
+    """These names take their shares of the odds, and the former guesses have the rest."""
+    rest = max(0, 1 - sum(shares.values()))
+    return {name: rest * odds.get(name, 0) + shares.get(name, 0) for name in {**odds, **shares}}
 
 
 def leads_in(spans: list[Span], cue: str | None) -> list[Lead]:

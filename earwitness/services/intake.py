@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from earwitness.agents.understanding.likenesses import likenesses
+from earwitness.agents.understanding.impressions import impressions
 from earwitness.errors import RecordingError
 from earwitness.library.analyses import Analysis
 from earwitness.library.folder import Library
@@ -96,7 +96,7 @@ class Intake:
         heard = graph.snapshot(models.set)
         if not keep:
             return self.archive.preview(sighting, heard, told)
-        prints = Prints.of(models.space, likenesses(graph, models.namer))
+        prints = Prints.of(models.space, impressions(graph, models.namer))
         analysis = Analysis(options=self.runtime.options, key=self.runtime.key, scene=heard, prints=prints)
         return self.archive.keep(sighting, analysis, told)
 

@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import islice
 
-import numpy as np
 from sqlalchemy import Connection
 
-from earwitness.audio.units import Floats
 from earwitness.errors import QueryError
 from earwitness.library import finding
 from earwitness.library.finding import Search, Wanted
+from earwitness.library.folder import Library
 from earwitness.library.found import Found
-from earwitness.library.scenes import Scenes
+from earwitness.library.lessons import Lessons
+from earwitness.library.prints import Impression
 from earwitness.ontology.rulebook import settings, situations
 from earwitness.ontology.selection import concepts_called, words_in
 from earwitness.ontology.use_cases import use_case
 from earwitness.services.archive import Archive
 
 LONGEST = 500  # characters
-MOST_PARTS = 20
+MOST_PARTS, MOST_EXAMPLES = 20, 50
 LINKS = {"while": "while", "during": "while", "with": "while", "over": "while", "in": "while", "on": "while"}
 LINKS |= {"without": "without", "then": "before", "before": "before", "after": "after", "and": "and"}
 OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
@@ -58,7 +59,7 @@ def search(archive: Archive, request: Request, limit: int | None) -> Findings:
         raise QueryError(f"a search may have {LONGEST} characters")
     if (limit is not None and limit < 1) or (request.like and not limit):
         raise QueryError("the limit must be 1 or more, and a search by example needs one")
-    example = _embedded(request.like) if request.like else None
+    example = _impression(request.like, archive.library) if request.like else None
     archive.refresh()
     with archive.database.reading() as connection:
         if example and request == Request(like=request.like):
@@ -109,7 +110,7 @@ class Reader:
     def _parts(self, text: str) -> tuple[Wanted, tuple[tuple[str, Wanted], ...]]:
         if not text:
             self._said.append("anything")
-            return Wanted(frozenset(Scenes(self.connection).concepts())), ()
+            return Wanted(), ()
         first, *rest = parts = LINK.split(text)
         if len(parts) > 2 * MOST_PARTS:
             raise QueryError(f"a search may have {MOST_PARTS} parts")
@@ -198,14 +199,16 @@ def _runs(words: list[str]) -> Iterator[str]:
         yield from (" ".join(words[first : first + length]) for first in range(len(words) - length + 1))
 
 
-def _embedded(example: str) -> tuple[Floats, str]:
-    """The mean over its bouts, and the space that it lies in."""
+def _impression(example: str, library: Library) -> tuple[Impression, str]:
+    """With the space that it lies in. The example is read before any model loads."""
     from earwitness.services.teaching import read_example
 
-    waves = [wave for _, wave in read_example(example)]
-    from earwitness.services.local import models_of
-    from earwitness.training.lessons import embed_example
+    waves = [wave for _, wave in islice(read_example(example), MOST_EXAMPLES + 1)]
+    if len(waves) > MOST_EXAMPLES:
+        raise QueryError(f"{example} holds more than {MOST_EXAMPLES} examples; a few will do")
+    from earwitness.agents.understanding.impressions import impression_of
+    from earwitness.services.local import models_of, study
+    from earwitness.training.lessons import bouts_in
 
-    models = models_of("compact")
-    mean = np.concatenate([embed_example(wave, models.namer.embed) for wave in waves]).mean(axis=0)
-    return mean / np.linalg.norm(mean), models.space
+    models, bouts = models_of("compact"), [bout for wave in waves for bout in bouts_in(wave)]
+    return impression_of(bouts, models.namer, study(Lessons(library).all(), library, models)), models.space

@@ -18,14 +18,18 @@ MOST_PIECES = 12  # of one example
 BANK_WEIGHT, RIDGE = 40, 0.5  # against five examples
 
 
-def embed_example(wave: Floats, embed: Callable[[Floats], Floats]) -> Floats:
-    """A row for each bout in it: the mean of the bout as it is, and of a glance at it in some noise."""
+def bouts_in(wave: Floats) -> list[Floats]:
+    """The parts of an example that sound, cut as stems are."""
     wave = np.pad(wave - wave.mean(), (0, -len(wave) % STEP))
     runs = widen(spans_of(activity(wave, 30, 15)), 2, len(wave) // STEP)
     bouts = [lead.extent for run in runs for lead in leads_in([run], None)]
+    return [wave[start * STEP : end * STEP] for start, end in spread(bouts, MOST_PIECES)]
+
+
+def embed_example(wave: Floats, embed: Callable[[Floats], Floats]) -> Floats:
+    """A row for each bout in it: the mean of the bout as it is, and of a glance at it in some noise."""
     rows, rng = [], np.random.default_rng(0)
-    for start, end in spread(bouts, MOST_PIECES):
-        bout = wave[start * STEP : end * STEP]
+    for bout in bouts_in(wave):
         first = np.clip(np.abs(bout).argmax() - GLANCE * STEP // 3, 0, max(0, len(bout) - GLANCE * STEP))
         glance = np.pad(bout[first:], (0, GLANCE * STEP))[: GLANCE * STEP]
         rows.append(embed(bout) + 0.5 * embed(glance + noise(len(glance), rng) * glance.std() / 10))

@@ -5,11 +5,11 @@ from rdflib import RDF, Graph
 
 from earwitness import EarwitnessError
 from earwitness.ontology.changes import Change, touches_reasoning
-from earwitness.ontology.concepts import EW
 from earwitness.ontology.exchange import from_turtle, to_turtle
 from earwitness.ontology.growth import adding
 from earwitness.ontology.rulebook import situations
 from earwitness.ontology.selection import concepts_called
+from earwitness.ontology.triples import EW
 from earwitness.services.words import check_words
 
 HEAD = """@prefix : <http://example.org/> . @prefix ew: <urn:earwitness:> .

@@ -4,8 +4,8 @@ from rdflib import PROV, RDF, Graph, Literal
 
 import earwitness
 from earwitness.agents.ontology.reasoning import reason
-from earwitness.ontology.concepts import AUDIOSET, EW
 from earwitness.ontology.rdf import turtle
+from earwitness.ontology.triples import AUDIOSET, EW
 from earwitness.services.querying import index_of
 from tests.builders import scene, sources
 from tests.shelves import run, stock, village, violations
@@ -46,7 +46,7 @@ def test_every_term_in_a_scene_is_declared(exported):
 )
 def test_the_shapes_catch_a_fault(exported, predicate, value):
     archive, _ = exported
-    earwitness.label("/archive/noon.wav", "crow", library=archive.library.folder)
+    earwitness.label("/archive/noon.wav", "birdsong", library=archive.library.folder)
     graph = Graph().parse(data=turtle(archive.stored("/archive/noon.wav"), archive.ontology))
     assert not violations(graph)
     for subject in set(graph.subjects(predicate)):

@@ -7,8 +7,9 @@ import pytest
 from rdflib import OWL, RDF, RDFS, SKOS, Graph
 
 from earwitness.models.classes import EMOTIONS, FAMILIES, INSTRUMENTS, MUSIC, SOUNDS, SPEECH, VOICE_TYPES
-from earwitness.ontology.concepts import DATA, EW
+from earwitness.ontology.namespaces import DATA
 from earwitness.ontology.selection import concepts_called, concepts_named, select
+from earwitness.ontology.triples import EW
 from tests.builders import ROOT, scene, source
 
 

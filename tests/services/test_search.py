@@ -44,7 +44,7 @@ def test_what_is_heard_comes_by_confidence_and_before_what_is_said(library):
         ("a big dog", DOGS),
         ("animals", [*DOGS, "farm 1", "farm 12", "farm 22", "noon 7", "noon 9"]),
         ("animals on a farm", ["farm 1", "farm 12", "farm 22"]),
-        ("sheep or crow", ["farm 12", "noon 7", "noon 9"]),
+        ("sheep or birds", ["farm 12", "noon 7", "noon 9"]),
         ("piano", ["dry 10"]),
         ("music", ["dry 10"]),
         ("break-in", ["shed 3"]),

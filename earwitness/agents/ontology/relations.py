@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from earwitness.audio.meter import a_weighting
+from earwitness.audio.levels import a_weighting
 from earwitness.audio.spans import Timetable, shared, total
 from earwitness.audio.units import STEPS_PER_SECOND, Span
 from earwitness.ontology.concepts import Ontology

@@ -53,6 +53,8 @@ CREATE INDEX mentions_by_term ON mentions (term, confidence, recording, start, "
 
 CREATE INDEX mentions_by_recording ON mentions (recording, term, start, "end")
 
+CREATE INDEX ix_mentions_at ON mentions (at)
+
 CREATE VIRTUAL TABLE words USING fts5(
     text, content=mentions, content_rowid=number, tokenize='porter unicode61 remove_diacritics 2')
 

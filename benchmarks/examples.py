@@ -1,6 +1,6 @@
 """Score search by example on ESC-50's fifth fold: each clip is the example, and the other 399 the library.
 
-Usage: likeness.py DATA LIBRARY    DATA holds clips.csv
+Usage: examples.py DATA LIBRARY    DATA holds clips.csv
 """
 
 import json
