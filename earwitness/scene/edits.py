@@ -127,6 +127,7 @@ class Grounding(SourceEdit):
     agent = "ontology"
     concept: Concept
     unknown: bool = False
+    alternatives: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

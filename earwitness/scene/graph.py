@@ -139,7 +139,9 @@ class SceneGraph:
             case edits.Metering():
                 self.recording = self.recording.model_copy(update={"levels": edit.levels})
             case edits.Grounding():
-                self._update(edit.target, concept=edit.concept, unknown=edit.unknown)
+                self._update(
+                    edit.target, concept=edit.concept, unknown=edit.unknown, alternatives=edit.alternatives
+                )
             case edits.Transcript():
                 self._update_events(edit.target, "text", edit.texts)
             case edits.Portrayal():

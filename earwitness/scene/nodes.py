@@ -117,6 +117,7 @@ class Source(Node):
     concept: Concept | None = None  # set in every finished scene
     unknown: bool = False  # no name fits, and the concept is the nearest broader one
     confidence: Confidence
+    alternatives: dict[str, Confidence] = {}  # by label, the odds of the names that came next
     saliency: Confidence | None = None  # its share of all that draws the ear
     events: list[Event] = Field(min_length=1)
     stem: str | None = None

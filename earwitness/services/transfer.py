@@ -139,7 +139,7 @@ def _write_zip(archive: Archive, connection: Connection, path: Path) -> None:
                     analyses=own.all(),
                     corrections=own.corrections_with_revisions(),
                 )
-                lines.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
+                lines.write(record.model_dump_json().encode() + b"\n")
 
 
 def _merge_zip(archive: Archive, path: Path) -> int:

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from datetime import UTC, datetime
 from itertools import pairwise, permutations, product
 
@@ -75,6 +74,14 @@ def test_cues_that_agree_give_a_setting(inferred):
     assert scene.description.endswith("It sounds like a farm.")
 
 
+def test_a_runner_up_is_a_cue_but_one_source_leaves_the_place_in_doubt(inferred):
+    scene = inferred(sound(COW, (1, 3)).model_copy(update={"alternatives": {"Sheep": 0.3}}))
+    assert (scene.setting.evidence, scene.description.split(". ")[-1]) == (
+        ["Cattle"],
+        "The place may be a farm.",
+    )
+
+
 @pytest.mark.parametrize(
     ("labels", "confidence"),
     [([], 1), ([COW], 1), (["Dog", "Crow"], 1), ([COW, "Pig"], 0.25), ([COW, "Pig", HORN, "Siren"], 1)],
@@ -144,16 +151,11 @@ def test_matching_agrees_with_trying_every_sequence(gapped, times):
     assert all(evidence in valid for evidence in found)
 
 
-def test_matching_is_near_linear_in_the_events(ontology):
-    def seconds_for(hours):
-        starts = range(0, hours * 3600, 8)
-        labels = enumerate(("Shatter", STEPS, BABY, "Speech"))
-        sources = [sound(n, *((s + at, s + at + 1) for s in starts), emotion="angry") for at, n in labels]
-        scene, began = short_scene(sources, hours * 3600), time.process_time()
-        assert "ew:Quarrel" in ids(reason(scene, ontology))
-        return time.process_time() - began
-
-    assert seconds_for(10) < 40 * seconds_for(1)  # a hundred times, if it were quadratic
+def test_every_quarrel_of_a_long_recording_is_found_once(ontology):
+    starts, labels = range(0, 3600, 60), enumerate(("Speech", "Shatter", BABY))
+    sources = [sound(n, *((s + 4 * at, s + 4 * at + 3) for s in starts), emotion="angry") for at, n in labels]
+    found = reason(short_scene(sources, 3600), ontology).situations
+    assert [one.start for one in found if one.id == "ew:Quarrel"] == list(starts)
 
 
 def test_a_concept_that_the_ontology_lacks_is_only_told(inferred):

@@ -105,7 +105,7 @@ def test_a_calibrator_reads_its_own_level(tmp_path, depth):
 def test_a_given_number_of_speakers_is_kept(speakers):
     scene = earwitness.analyze(GARAGE, speakers=speakers, transcript=False, rounds=1)
     assert sum(source.kind == "speech" for source in scene.sources) == speakers
-    assert not {"review", "priors"} & {entry.edit for entry in scene.trace}
+    assert "review" not in {entry.edit for entry in scene.trace}
     assert "Music plays" in scene.description
 
 

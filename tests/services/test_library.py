@@ -192,9 +192,11 @@ def test_deleting_leaves_no_trace_but_the_audio(tmp_path, library):
     stems = Path(run(library, "library", "stems", files[0]).stdout.strip())
     assert soundfile.info(stems / "s1.wav").duration == pytest.approx(5.3)
     said = 'ASK { ?event ew:text ?text FILTER CONTAINS(?text, "filter") }'
-    assert earwitness.query(said, library=library) and holding(library, b"filter")
+    assert earwitness.query(said, library=library) and holding(library, b"I have changed")
     assert run(library, "library", "delete", files[0]).exit_code == 0
-    assert not (earwitness.query(said, library=library) or holding(library, b"filter") or stems.exists())
+    assert not (
+        earwitness.query(said, library=library) or holding(library, b"I have changed") or stems.exists()
+    )
     assert {hit.path for hit in earwitness.search(like=files[0], library=library)} == {str(files[1])}
     assert files[0].exists()
 

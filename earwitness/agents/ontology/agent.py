@@ -24,6 +24,8 @@ from earwitness.scene.edits import (
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Answer, Source
 
+NOTABLE = 0.1  # the odds from which a name that lost is kept; chosen on validation scenes of settings
+
 
 class OntologyAgent:
     name = "ontology"
@@ -71,7 +73,10 @@ class OntologyAgent:
 
     def _ground(self, naming: Naming) -> Grounding:
         concept = self.ontology.ground(naming.label) if naming.label else self.ontology.cover(naming.guesses)
-        return Grounding(naming.target, naming.version, concept, unknown=not naming.label)
+        others = {
+            n: round(odds, 2) for n, odds in naming.guesses.items() if n != naming.label and odds >= NOTABLE
+        }
+        return Grounding(naming.target, naming.version, concept, not naming.label, others)
 
 
 def _answer(scene: SceneGraph, words: str) -> Answer:

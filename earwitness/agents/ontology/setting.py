@@ -1,6 +1,6 @@
 """The kind of place that a scene's sounds speak for."""
 
-from earwitness.agents.ontology.evidence import label_of, sureness
+from earwitness.agents.ontology.evidence import label_of, labelled, sureness
 from earwitness.ontology.rulebook import Environment
 from earwitness.scene.findings import Setting
 from earwitness.scene.nodes import Source
@@ -16,7 +16,8 @@ def find_setting(sources: list[Source], environments: list[Environment]) -> Sett
     """A place's support is set against the doubt, and against what speaks only for its strongest rival."""
     heard: dict[str, float] = {}
     for source in sources:
-        heard[label_of(source)] = max(sureness(source), heard.get(label_of(source), 0))
+        for label, sure in _names(source).items():
+            heard[label] = max(sure, heard.get(label, 0))
     support = [
         {n: sure * place.cues[n] for n, sure in heard.items() if n in place.cues} for place in environments
     ]
@@ -28,5 +29,10 @@ def find_setting(sources: list[Source], environments: list[Environment]) -> Sett
     confidence = sum(cues.values()) / (sum(cues.values()) + against + DOUBT)
     if confidence < LIKELY or max(cues.values()) < TELLING or cues in rivals:
         return None
-    evidence = [source.id for source in sources if label_of(source) in cues]
+    evidence = [source.id for source in sources if not cues.keys().isdisjoint(_names(source))]
     return Setting(id=place.id, label=place.label, confidence=round(confidence, 3), evidence=evidence)
+
+
+def _names(source: Source) -> dict[str, float]:
+    """Two sounds at once often become one source, with the second as its runner-up."""
+    return ({} if labelled(source) else source.alternatives) | {label_of(source): sureness(source)}

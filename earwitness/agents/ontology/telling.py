@@ -18,7 +18,8 @@ def tell_findings(scene: Scene, ontology: Ontology) -> Iterator[str]:
     told = {place.id: place.told_as for place in settings(ontology)}
     told |= {rule.id: rule.told_as for rule in situations(ontology)}
     if setting := scene.setting:
-        hedge = "it sounds like" if setting.confidence >= SURE_OF_PLACE else "the place may be"
+        sure = setting.confidence >= SURE_OF_PLACE and len(setting.evidence) > 1
+        hedge = "it sounds like" if sure else "the place may be"
         yield f"{hedge} {told[setting.id]}"
     for id, own in _worth_telling(scene.situations).items():
         signs = "signs" if max(one.confidence for one in own) >= SURE else "weak signs"
