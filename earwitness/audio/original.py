@@ -37,9 +37,9 @@ class Block:
         return wave[:, self.margin : self.margin + self.length]
 
 
-@dataclass(frozen=True)
 class Original:
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
     @cached_property
     def format(self) -> tuple[int, str]:

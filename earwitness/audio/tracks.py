@@ -36,9 +36,13 @@ class Track:
     def read(self, start: int = 0, end: int | None = None) -> Floats:
         """Rows from `start` to `end`, with zeros outside the track."""
         rows = np.zeros(((self.steps if end is None else end) - start, *self.row), np.float32)
-        self._file.seek(max(start, 0) * math.prod(self.row) * 4)
-        self._file.readinto(rows[max(-start, 0) :].reshape(-1).view(np.uint8).data)
+        self.fill(max(start, 0) * math.prod(self.row), rows[max(-start, 0) :].reshape(-1))
         return rows
+
+    def fill(self, first: int, values: Floats) -> None:
+        """With the track's values from the `first` on, as far as it has any."""
+        self._file.seek(first * 4)
+        self._file.readinto(values.view(np.uint8).data)
 
     def values(self, start: int, end: int) -> Floats:
         """The same rows end to end, without the zeros past the track's end."""

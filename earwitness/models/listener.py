@@ -1,8 +1,10 @@
 """One pass over a recording, in which the networks share each window's frame features."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,6 +28,7 @@ from earwitness.models.voices import VOICE_WIDTH, VoiceEncoder, voice_features
 
 LENGTH = WINDOW // STEP
 OVERLAP = 20  # steps; every moment then has a second of context on both sides in some window
+Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # like `map`
 ROWS = {
     "scores": (len(DETECTED),),
     "traits": (len(TRAITS),),
@@ -64,6 +67,7 @@ class Listener:
         parts: Collection[str],
         progress: Callable[[float], None],
         taught: Taught | None = None,
+        each: Each = map,
     ) -> Hearing:
         """Windows that touch none of `spans` are skipped. `parts` may ask for layers, voices and traits."""
         wanted = flags_of(spans, audio.steps)
@@ -72,14 +76,29 @@ class Listener:
             {"taught": (len(taught.labels),)} if taught else {}
         )
         joins = {part: OverlapAdd(Track(*row), audio.steps) for part, row in rows.items()}
-        for first in range(0, len(starts), self.batch):
-            batch = starts[first : first + self.batch]
-            waves = np.stack([_window(audio, start) for start in batch])
-            for part, results in self._run(torch.from_numpy(waves), parts, taught).items():
-                for start, result in zip(batch, results.float().cpu().numpy(), strict=True):
-                    joins[part].add(start, result)
-            progress((first + len(batch)) / len(starts))
+
+        def hear_from(first: int) -> list[dict[str, Floats]]:
+            return self.run(
+                [_window(audio, at) for at in starts[first : first + self.batch]], tuple(parts), taught
+            )
+
+        windows = chain.from_iterable(each(hear_from, range(0, len(starts), self.batch)))
+        for done, (start, found) in enumerate(zip(starts, windows, strict=True), 1):
+            for part, result in found.items():
+                joins[part].add(start, result)
+            progress(done / len(starts))
         return Hearing(**{part: join.finish() for part, join in joins.items()})
+
+    def run(
+        self, waves: list[Floats], parts: tuple[str, ...], taught: Taught | None
+    ) -> list[dict[str, Floats]]:
+        """For each window, by part, its rows. The windows may be of different recordings."""
+        results = []
+        for first in range(0, len(waves), self.batch):
+            found = self._run(torch.from_numpy(np.stack(waves[first : first + self.batch])), parts, taught)
+            rows = zip(*(values.float().cpu().numpy() for values in found.values()), strict=True)
+            results += [dict(zip(found, own, strict=True)) for own in rows]
+        return results
 
     @torch.inference_mode()
     def features(self, levelled: Tensor) -> Tensor:

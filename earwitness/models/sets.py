@@ -1,9 +1,11 @@
 """The two sets of models. `compact` fills every slot, and `full` upgrades some. Each loads on demand."""
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from earwitness.errors import ModelError
 from earwitness.models.checking import Checked, Model, check, load_checked, passed
@@ -23,6 +25,7 @@ from earwitness.models.full.tasnet import TasNet
 from earwitness.models.full.wespeaker import WeSpeaker
 from earwitness.models.full.whisper import ChosenWhisper
 from earwitness.models.hub import WEIGHTS, Checkpoint
+from earwitness.models.likeness import Likeness
 from earwitness.models.listener import Listener
 from earwitness.models.naming import StemNamer
 from earwitness.models.text import TextEncoder
@@ -40,6 +43,7 @@ def _slot(kind: type[Checked], name: str, revision: str, megabytes: int, *needs:
     return Slot(kind, Checkpoint(name, revision, needs), megabytes)
 
 
+Item, Result = TypeVar("Item"), TypeVar("Result")
 AUDIO_MODEL = ("config.json", "preprocessor_config.json", WEIGHTS)
 TOKENS = "tokenizer.json|vocab.*"
 # EARWITNESS_ and a slot's name, in capitals, may name another checkpoint for it.
@@ -111,8 +115,12 @@ def prepare(wanted: dict[str, Checkpoint]) -> None:
 
 
 class Models:
-    def __init__(self, model_set: str = "compact") -> None:
-        self.set, self.checkpoints, self.whisper = model_set, checkpoints(model_set), whisper_folder()
+    def __init__(self, model_set: str = "compact", chosen: dict[str, Checkpoint] | None = None) -> None:
+        self.set, self.checkpoints = model_set, checkpoints(model_set) if chosen is None else chosen
+
+    def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """For parts of a recording that need a model, and not each other. The results keep their order."""
+        return map(function, items)
 
     def named(self, *slots: str, **used: bool) -> dict[str, str]:
         """What fills these slots, and those of the others that were `used`. A slot may be empty."""
@@ -131,12 +139,20 @@ class Models:
         return shipped_name("likeness")
 
     @cached_property
+    def whisper(self) -> Path:
+        return whisper_folder()
+
+    @cached_property
     def english(self) -> tuple[Path, str] | None:
         return english_checkpoint()
 
     @cached_property
     def listener(self) -> Listener:
         return Listener(self.whisper)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return self.listener.likeness
 
     @cached_property
     def namer(self) -> StemNamer:

@@ -41,6 +41,7 @@ class Dictation:
     words: list[Word]
     language: str  # Whisper's code, such as "en"
     odds: float  # of that language
+    evidence: Counter[str]  # for each language, in samples
 
 
 class Transcriber:
@@ -50,27 +51,25 @@ class Transcriber:
         self.multilingual, self.english = Whisper(whisper), english and Whisper(english)
 
     def hear(self, wave: Floats, languages: Counter[str]) -> Dictation:
-        """Up to CHUNK samples, in whole steps. `languages` gathers the evidence of a recording's chunks."""
+        """Up to CHUNK samples, in whole steps. `languages` is the evidence of earlier chunks."""
         if self.english:
             sample = np.concatenate([part[: GLIMPSE // 2] for part in np.array_split(wave, 2)])
             odds = self.multilingual.languages(self.multilingual.encode(sample, GLIMPSE))
             if odds[ENGLISH] > SURE_OF_LANGUAGE:
-                languages[ENGLISH] += len(wave)
-                return Dictation(
-                    self.english.words(self.english.encode(wave), wave, None), "en", odds[ENGLISH]
-                )
+                words = self.english.words(self.english.encode(wave), wave, None)
+                return Dictation(words, "en", odds[ENGLISH], Counter({ENGLISH: len(wave)}))
         encoded = self.multilingual.encode(wave)
         if not self.multilingual.model.is_multilingual:
-            return Dictation(self.multilingual.words(encoded, wave, None), "en", 0)
+            return Dictation(self.multilingual.words(encoded, wave, None), "en", 0, Counter())
         odds = self.multilingual.languages(encoded)
-        languages.update({language: share * len(wave) for language, share in odds.items()})
+        evidence = Counter({language: round(share * len(wave)) for language, share in odds.items()})
         sure = max(odds.values()) > SURE_OF_LANGUAGE
-        language = max(odds, key=odds.__getitem__ if sure else languages.__getitem__)
+        language = max(odds, key=odds.__getitem__ if sure else (languages + evidence).__getitem__)
         if self.english and language == ENGLISH:
             words = self.english.words(self.english.encode(wave), wave, None)
         else:
             words = self.multilingual.words(encoded, wave, language)
-        return Dictation(words, language.strip("<|>"), odds[language])
+        return Dictation(words, language.strip("<|>"), odds[language], evidence)
 
 
 class Whisper:

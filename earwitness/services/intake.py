@@ -4,13 +4,14 @@ import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from earwitness.agents.understanding.impressions import impressions
+from earwitness.agents.understanding.agent import UnderstandingAgent
+from earwitness.agents.understanding.impressions import prints_of
 from earwitness.errors import RecordingError
 from earwitness.library.analyses import Analysis
 from earwitness.library.folder import Library
 from earwitness.library.origins.clues import Clues
-from earwitness.library.prints import Prints
 from earwitness.library.recordings import Sighting, stamp_of
 from earwitness.ontology.selection import select
 from earwitness.scene.graph import SceneGraph
@@ -19,9 +20,12 @@ from earwitness.scene.scene import Scene
 from earwitness.services.archive import Archive
 from earwitness.services.destination import Destination, new_file
 from earwitness.services.finishing import knowing
-from earwitness.services.local import blaming, runtime
+from earwitness.services.local import Call, blaming, here, runtime
 from earwitness.services.rendering import stems_for, write_mix
 from earwitness.services.saving import has_stems, save
+
+if TYPE_CHECKING:
+    from earwitness.services.cluster.runner import Cluster
 
 log = logging.getLogger(__name__)
 NOTHING_TOLD = Clues()
@@ -37,9 +41,15 @@ class Intake:
     """The models, the taught sounds and the priors are fixed when it is made, and so for a whole batch."""
 
     def __init__(
-        self, options: Options, models: ModelSet, library: Library, store: bool = True, again: bool = False
+        self,
+        options: Options,
+        models: ModelSet,
+        library: Library,
+        store: bool = True,
+        again: bool = False,
+        cluster: "Cluster | None" = None,
     ) -> None:
-        self.archive, self.again = Archive(library), again
+        self.archive, self.again, self.cluster = Archive(library), again, cluster
         self.store = store and _can_keep(library)
         if not library.settings.transcribe:
             options = options.model_copy(update={"transcript": False})
@@ -57,15 +67,16 @@ class Intake:
         with blaming(path):
             if destination:
                 destination.check(path)
-            sighting, graph = self.archive.sight(path), None
-            scene = self._recall(sighting, told)
-            if not scene or (destination and destination.stems and not has_stems(scene, destination)):
-                graph = self._listen(path, sighting, progress)
-                scene = self._finish(graph, sighting, told, self.store)
-            if destination:
-                ontology = knowing(self.runtime.ontology, scene.labels)
-                scene = save(scene, graph, destination, ontology)
-            return Outcome(scene, recalled=not graph)
+            scene = self._recall(sighting := self.archive.sight(path), told)
+            if scene and not (destination and destination.stems and not has_stems(scene, destination)):
+                return Outcome(self._save(scene, None, destination), recalled=True)
+
+            def work(call: Call) -> Scene:
+                graph = self._listen(path, sighting, progress, call)
+                return self._save(self._finish(graph, sighting, told, self.store, call), graph, destination)
+
+            scene = self.cluster.run(work, self.runtime, path, progress) if self.cluster else work(here)
+            return Outcome(scene, recalled=False)
 
     def extract(
         self, path: Path, words: str, remove: bool, out: Path, progress: Progress = ignore_progress
@@ -85,20 +96,26 @@ class Intake:
             return None
         return self.archive.recall(sighting, self.runtime.options, self.runtime.key, told)
 
-    def _listen(self, path: Path, sighting: Sighting, progress: Progress) -> SceneGraph:
-        graph = self.runtime.listen(path, sighting.id, progress)
+    def _listen(self, path: Path, sighting: Sighting, progress: Progress, call: Call = here) -> SceneGraph:
+        graph = self.runtime.listen(path, sighting.id, progress, call)
         if stamp_of(path) != sighting.stamp and self.archive.sight(path).id != sighting.id:
             raise RecordingError(path, "it changed while it was being analysed")
         return graph
 
-    def _finish(self, graph: SceneGraph, sighting: Sighting, told: Clues, keep: bool) -> Scene:
+    def _finish(
+        self, graph: SceneGraph, sighting: Sighting, told: Clues, keep: bool, call: Call = here
+    ) -> Scene:
         models = self.runtime.models
         heard = graph.snapshot(models.set)
         if not keep:
             return self.archive.preview(sighting, heard, told)
-        prints = Prints.of(models.space, impressions(graph, models.namer))
+        prints = call(UnderstandingAgent.name, prints_of, graph, models)
         analysis = Analysis(options=self.runtime.options, key=self.runtime.key, scene=heard, prints=prints)
         return self.archive.keep(sighting, analysis, told)
+
+    def _save(self, scene: Scene, graph: SceneGraph | None, destination: Destination | None) -> Scene:
+        ontology = knowing(self.runtime.ontology, scene.labels)
+        return save(scene, graph, destination, ontology) if destination else scene
 
 
 def _can_keep(library: Library) -> bool:

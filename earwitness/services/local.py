@@ -1,12 +1,13 @@
-"""The runtime that holds the four agents and their models in one process."""
+"""The four agents with their models, set up for some options. They run here unless a cluster places them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from earwitness.agents.ontology.agent import OntologyAgent
 from earwitness.agents.understanding.agent import UnderstandingAgent
 from earwitness.agents.understanding.wishes import Wish, Wishes
 from earwitness.audio.decoding import read_blocks
+from earwitness.audio.original import Original
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import RATE, STEP
 from earwitness.errors import EarwitnessError, RecordingError
@@ -28,6 +30,7 @@ from earwitness.models.taught import Taught
 from earwitness.ontology.company import priors_key
 from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.use_cases import UseCase, use_case
+from earwitness.scene.edits import Edit
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import KINDS, Kind, Recording
 from earwitness.scene.options import ModelSet, Options, Progress, ignore_progress
@@ -36,9 +39,31 @@ from earwitness.services.choosing import choose
 from earwitness.services.destination import printable
 from earwitness.training.lessons import embed_example, learn
 
+Result = TypeVar("Result")
+
+
+class Call(Protocol):
+    """Runs a function where the named agent runs."""
+
+    def __call__(self, pool: str, function: Callable[..., Result], *arguments: Any) -> Result: ...
+
+
+def here(pool: str, function: Callable[..., Result], *arguments: Any) -> Result:
+    return function(*arguments)
+
+
+@dataclass
+class Placed:
+    name: str
+    agent: loop.Agent
+    call: Call
+
+    def step(self, scene: SceneGraph) -> list[Edit]:
+        return self.call(self.name, self.agent.step, scene)
+
 
 @dataclass(frozen=True)
-class LocalRuntime:
+class Runtime:
     options: Options
     models: Models
     ontology: Ontology
@@ -46,18 +71,25 @@ class LocalRuntime:
     kinds: set[Kind]
     key: str  # a hash of all that a result depends on, beside the audio and the options
 
-    def listen(self, path: Path, id: str, progress: Progress = ignore_progress) -> SceneGraph:
-        """The whole file is decoded first, so that a bad one fails before any model runs."""
-        audio = Track(STEP)
-        for block in read_blocks(path, partial(progress, "Reading")):
-            audio.append(block)
+    def listen(
+        self, path: Path, id: str, progress: Progress = ignore_progress, call: Call = here
+    ) -> SceneGraph:
+        audio = call(InterpretationAgent.name, _decode, Original(path), progress)
         recording = Recording(id=id, path=printable(path.absolute()), duration=audio.size / RATE)
         graph = SceneGraph(recording, path, audio, self.options, progress, self.kinds)
-        loop.run(graph, self.agents)
+        loop.run(graph, [Placed(agent.name, agent, call) for agent in self.agents])
         return graph
 
 
-def runtime(options: Options, asked: ModelSet, library: Library) -> LocalRuntime:
+def _decode(original: Original, progress: Progress) -> Track:
+    """All of it, so that a bad file fails before any model runs."""
+    audio = Track(STEP)
+    for block in read_blocks(original.path, partial(progress, "Reading")):
+        audio.append(block)
+    return audio
+
+
+def runtime(options: Options, asked: ModelSet, library: Library) -> Runtime:
     """With what the library has been taught by now. A quick pass has no use for the `full` set."""
     models = models_of(choose(asked, library) if options.depth == "scene" else "compact")
     return _assemble(options, models, library, Lessons(library).all(), Archive(library).ontology)
@@ -76,13 +108,13 @@ def study(lessons: tuple[Lesson, ...], library: Library, models: Models) -> Taug
     examples = {
         one.label: [kept.embeddings(one, each, key, embed) for each in one.examples] for one in lessons
     }
-    return learn({label: np.concatenate(rows) for label, rows in examples.items()}, models.listener.likeness)
+    return learn({label: np.concatenate(rows) for label, rows in examples.items()}, models.likeness)
 
 
 @lru_cache(8)
 def _assemble(
     options: Options, models: Models, library: Library, lessons: tuple[Lesson, ...], ontology: Ontology
-) -> LocalRuntime:
+) -> Runtime:
     case = use_case(options.use_case, ontology) if options.use_case else None
     options = options.model_copy(update={"use_case": case and case.name})
     wishes = Wishes(ontology, [*SOUNDS, *(lesson.label for lesson in lessons)], models).understand(
@@ -108,7 +140,7 @@ def _assemble(
         case and (sorted(case.sounds), case.situations),
     ]
     key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-    return LocalRuntime(options, models, ontology, agents, kinds, key)
+    return Runtime(options, models, ontology, agents, kinds, key)
 
 
 def _refuse_deep(wishes: list[Wish], case: UseCase | None) -> None:

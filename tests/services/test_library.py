@@ -31,13 +31,13 @@ def library(tmp_path):
 @pytest.fixture
 def analysed(monkeypatch):
     """The names of the files that the models really hear."""
-    heard, listen = [], local.LocalRuntime.listen
+    heard, listen = [], local.Runtime.listen
 
     def counting(self, path, *rest):
         heard.append(path.name)
         return listen(self, path, *rest)
 
-    monkeypatch.setattr(local.LocalRuntime, "listen", counting)
+    monkeypatch.setattr(local.Runtime, "listen", counting)
     return heard
 
 

@@ -79,7 +79,9 @@ class DecompositionAgent:
             "voices": deep and "speech" in kinds and "voices" not in self.models.checkpoints,
         }
         parts, progress = [part for part in needs if needs[part]], partial(scene.progress, "Listening")
-        hearing = self.models.listener.hear(scene.audio, spans, parts, progress, self.taught)
+        hearing = self.models.listener.hear(
+            scene.audio, spans, parts, progress, self.taught, self.models.each
+        )
         return hearing, self.models.named("frames", "detector", separator=deep, likeness=bool(self.taught))
 
     def _speakers(

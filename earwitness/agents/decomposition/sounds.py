@@ -35,7 +35,8 @@ def extract(
     claims = [(lead, lead.spans) for lead in leads] + [(bout.lead, tuple(bout.spans)) for bout in kept]
     others = Timetable((span, lead) for lead, spans in claims for span in spans)
     playing = Timetable((span, None) for span in music)
-    for number, lead in enumerate(leads, 1):
+
+    def pull(lead: Lead) -> tuple[list[Span], int, Floats]:
         [window], [reach] = (widen([lead.extent], by, scene.audio.steps) for by in (CONTEXT, MARGIN))
         rivals = [span for span, other in others.during(window) if _competes(other, lead)]
         own, others_times = flags_in(lead.spans, window), flags_in(rivals, window)
@@ -45,8 +46,12 @@ def extract(
         layer = masks["sound"] + tuneful * masks["music"]
         mask = models.extractors.sound(spectrum, layer, own, others_times, lead.cue)
         mask, power = (rows[frames_of(reach, window)] for rows in (mask, power_of(spectrum).T.numpy()))
-        spans = _sounding((power * mask**2).sum(axis=1), reach[0], lead)
-        yield Bout(f"b{len(scene.bouts) + number}", lead, spans, Patch.store(track, reach[0], mask))
+        return _sounding((power * mask**2).sum(axis=1), reach[0], lead), reach[0], mask
+
+    for number, (lead, (spans, start, mask)) in enumerate(
+        zip(leads, models.each(pull, leads), strict=True), 1
+    ):
+        yield Bout(f"b{len(scene.bouts) + number}", lead, spans, Patch.store(track, start, mask))
         scene.progress("Separating sounds", number / len(leads))
 
 

@@ -19,7 +19,7 @@ from earwitness.models.naming import StemNamer
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.ontology.concepts import Ontology
-from earwitness.scene.bouts import pooled_odds
+from earwitness.scene.bouts import Bout, Heard, pooled_odds
 from earwitness.scene.edits import Edit, Matching, Metering, Naming, Portrayal, Priors, Transcript, Verdicts
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Source
@@ -52,16 +52,20 @@ class UnderstandingAgent:
             return []
         priors, heard = scene.result(Priors, "scene"), []
         expected = Timetable((one.span, one) for one in (priors.expectations if priors else ()))
-        for done, bout in enumerate(bouts, 1):
+
+        def name(bout: Bout) -> Heard:
             near = [one for _, one in expected.during(bout.lead.extent)]
-            heard.append(judge(bout, scene.audio, hearing.scores, near, self.models.namer))
-            scene.progress("Naming sounds", done / len(bouts))
+            return judge(bout, scene.audio, hearing.scores, near, self.models.namer)
+
+        for one in self.models.each(name, bouts):
+            heard.append(one)
+            scene.progress("Naming sounds", len(heard) / len(bouts))
         used = self.models.named(*StemNamer.SLOTS, "tagger")
         if self.opinions:
             order = {bout.id: at for at, bout in enumerate(bouts)}  # a second try comes after the first
             heard = sorted(self.opinions.on(heard, scene.audio), key=lambda one: order[one.bout.id])
         if untrained := [wish for wish in self.wishes if wish.profile]:
-            likeness, clap = self.models.listener.likeness, self.models.clap
+            likeness, clap = self.models.likeness, self.models.clap
             heard = [recognise(one, scene.audio, untrained, likeness, clap) for one in heard]
             used |= self.models.named("text", "zero_shot")
         if self.taught:  # a person's label wins
@@ -80,7 +84,7 @@ class UnderstandingAgent:
         if not (speakers and scene.options.transcript and (stems := scene.stems)):
             return
         progress = partial(scene.progress, "Transcribing")
-        said = transcribe(speakers, scene.audio, stems, self.models.transcriber, progress)
+        said = transcribe(speakers, scene.audio, stems, self.models, progress)
         for speaker in speakers:
             own = {event.id: said[event.id] for event in speaker.events}
             language = consensus((estimate(one.language, one.odds), len(one.text)) for one in own.values())

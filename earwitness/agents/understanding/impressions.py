@@ -6,9 +6,10 @@ import numpy as np
 
 from earwitness.audio.spans import spread, total
 from earwitness.audio.units import Floats, Span
-from earwitness.library.prints import Impression
+from earwitness.library.prints import Impression, Prints
 from earwitness.models.classes import ANY_SOUND, NAMES, NOTHING
 from earwitness.models.naming import StemNamer
+from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.scene.bouts import giving_way
 from earwitness.scene.graph import SceneGraph
@@ -17,7 +18,11 @@ from earwitness.scene.stems import layer_for_ear
 EXCERPT, EVERY = 24, 600  # steps: of speech and music, an excerpt is taken for each minute
 
 
-def impressions(scene: SceneGraph, namer: StemNamer) -> Iterator[tuple[str, Span, Impression]]:
+def prints_of(scene: SceneGraph, models: Models) -> Prints:
+    return Prints.of(models.space, _impressions(scene, models.namer))
+
+
+def _impressions(scene: SceneGraph, namer: StemNamer) -> Iterator[tuple[str, Span, Impression]]:
     """With source ids and spans. A sound's bouts have been heard already, and a quick pass has none."""
     if not (scene.hearing and (layers := scene.hearing.layers)):
         return

@@ -25,7 +25,7 @@ def fit(
     if source.kind != wish.kind or not source.concept:
         return 0
     if wish.qualities:
-        odds = [has_qualities(one.embedding, wish.qualities, models.listener.likeness) for one in members]
+        odds = [has_qualities(one.embedding, wish.qualities, models.likeness) for one in members]
         mean = float(np.average(odds, weights=[total(one.bout.spans) for one in members]))
         return mean * (mean >= FITS)
     heard = {source.concept.label: source.confidence}

@@ -14,7 +14,8 @@ from earwitness.audio.spans import Timetable, clip, total, widen
 from earwitness.audio.spectra import masked
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, STEPS_PER_SECOND, Floats, Span
-from earwitness.models.transcriber import CHUNK, Transcriber
+from earwitness.models.sets import Models
+from earwitness.models.transcriber import CHUNK, Dictation
 from earwitness.scene.nodes import Event, Source
 from earwitness.scene.stems import Stems, frames_of, layer_masks, softened
 
@@ -24,6 +25,7 @@ AT_ONCE = 3  # steps; turns that share this many are heard apart
 LONG_TURN = 20  # steps
 SPARSE = 0.5  # bytes of text a step; speech gives about three times as many
 ROOM = CHUNK // STEP
+TOGETHER = 16  # chunks that may be heard at once, and so know nothing of each other's language
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def transcribe(
     speakers: list[Source],
     audio: Track,
     stems: Stems,
-    transcriber: Transcriber,
+    models: Models,
     progress: Callable[[float], None],
 ) -> dict[str, Said]:
     """By event id."""
@@ -61,31 +63,39 @@ def transcribe(
             mask[frames] -= voices[id][frames]
         return masked(audio, span, mask.clip(0))
 
-    def hear(chunk: list[Passage]) -> dict[str, str]:
+    def hear(chunk: list[Passage]) -> tuple[dict[str, str], Dictation]:
         places, heard = (
             [(step, one) for one in chunk for step in range(*one.span)],
             defaultdict[str, str](str),
         )
-        dictation = transcriber.hear(np.concatenate([speech(passage) for passage in chunk]), languages)
-        tongues.update({e.id: (dictation.language, dictation.odds) for one in chunk for e in one.events})
+        dictation = models.transcriber.hear(np.concatenate([speech(passage) for passage in chunk]), languages)
         for word in dictation.words:
             step, passage = places[min(int(word.time * STEPS_PER_SECOND), len(places) - 1)]
             heard[_deepest(passage.events, step + 0.5).id] += word.text
-        return heard
+        return heard, dictation
+
+    def hear_well(chunk: list[Passage]) -> tuple[dict[str, str], Dictation]:
+        heard, dictation = hear(chunk)
+        if skipped := list(_skipped(chunk, heard)):
+            again, _ = hear(skipped)
+            heard |= {id: text for id, text in again.items() if len(text) > len(heard.get(id, ""))}
+        return heard, dictation
 
     events = [event for speaker in speakers for event in speaker.events]
     chunks = list(pack(passages(events, audio.steps), lambda span: audio.read(*span).ravel()))
     texts, languages = defaultdict[str, str](str), Counter[str]()
     tongues: dict[str, tuple[str, float]] = {}
     progress(0)
-    for done, chunk in enumerate(chunks, 1):
-        heard = hear(chunk)
-        if skipped := list(_skipped(chunk, heard)):
-            again = hear(skipped)
-            heard |= {id: text for id, text in again.items() if len(text) > len(heard.get(id, ""))}
-        for id, text in heard.items():
-            texts[id] += text
-        progress(done / len(chunks))
+    done = 0
+    while group := chunks[done : done + min(max(done, 1), TOGETHER)]:
+        evidence = Counter[str]()
+        for chunk, (heard, dictation) in zip(group, models.each(hear_well, group), strict=True):
+            tongues |= {e.id: (dictation.language, dictation.odds) for one in chunk for e in one.events}
+            evidence += dictation.evidence
+            for id, text in heard.items():
+                texts[id] += text
+            progress((done := done + 1) / len(chunks))
+        languages += evidence
     return {event.id: Said(texts[event.id].strip(), *tongues.get(event.id, ("", 0))) for event in events}
 
 

@@ -123,7 +123,7 @@ class Wishes:
         return Wish(words, self._kind(labels[0]), tuple(labels), fit)
 
     def _open(self, words: str, name: str, label: str | None) -> Wish:
-        values, likeness = self.profile(words, label), self.models.listener.likeness
+        values, likeness = self.profile(words, label), self.models.likeness
         others = likeness.resemblance(likeness.bank.cpu().numpy(), values[None])
         return Wish(
             words, concepts=(name,), profile=Profile(values, (float(others.mean()), float(others.std())))

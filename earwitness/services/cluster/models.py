@@ -1,0 +1,142 @@
+"""The models as an agent's actor sees them. What needs weights is a call to the pool that holds those."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property, partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeVar
+
+from earwitness.models.extraction import Extractors
+from earwitness.models.full.clap import Clap
+from earwitness.models.full.tagger import Tagger
+from earwitness.models.full.tasnet import TasNet
+from earwitness.models.full.wespeaker import WeSpeaker
+from earwitness.models.hub import Checkpoint
+from earwitness.models.likeness import Likeness
+from earwitness.models.listener import Listener
+from earwitness.models.naming import StemNamer
+from earwitness.models.sets import Models
+from earwitness.models.taught import Taught
+from earwitness.models.transcriber import Transcriber
+from earwitness.services.cluster.actors import ask
+from earwitness.services.cluster.parcels import Lasting, Recipe, pack
+
+AT_ONCE = 16  # windows, bouts or chunks of one recording that are under way
+SLOTS = {"transcriber": "transcript", "tagger": "tagger", "clap": "zero_shot", "tasnet": "overlaps"}
+SLOTS |= {"voices": "voices"}  # by pool, the slot whose checkpoint it loads
+Item, Result = TypeVar("Item"), TypeVar("Result")
+_lasting = Lasting()
+
+
+class RemoteModels(Models):
+    def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """This is what spreads a long recording over a pool."""
+        with ThreadPoolExecutor(AT_ONCE) as threads:
+            waiting = deque[Future[Result]]()
+            for item in items:
+                waiting.append(threads.submit(function, item))
+                if len(waiting) >= AT_ONCE:
+                    yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
+
+    @cached_property
+    def english(self) -> tuple[Path, str] | None:
+        english: tuple[Path, str] | None = self._call("transcriber", "english")
+        return english
+
+    @cached_property
+    def listener(self) -> Listener:
+        return _stand_in(Listener, batch=1, run=self._windows)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return self._remote(Likeness, "namer", "likeness", "qualities", "resemblance")
+
+    @cached_property
+    def namer(self) -> StemNamer:
+        return self._remote(StemNamer, "namer", "namer", "hear", "embed")
+
+    @cached_property
+    def extractors(self) -> Extractors:
+        return self._remote(Extractors, "extractors", "extractors", "sound", "voices")
+
+    @cached_property
+    def transcriber(self) -> Transcriber:
+        return self._remote(Transcriber, "transcriber", "transcriber", "hear")
+
+    @cached_property
+    def tagger(self) -> Tagger | None:
+        return self._upgrade(Tagger, "tagger", "score", "labels")
+
+    @cached_property
+    def clap(self) -> Clap | None:
+        return self._upgrade(Clap, "clap", "logits")
+
+    @cached_property
+    def tasnet(self) -> TasNet | None:
+        return self._upgrade(TasNet, "tasnet", "shares", "voices")
+
+    @cached_property
+    def voices(self) -> WeSpeaker | None:
+        return self._upgrade(WeSpeaker, "voices", "embed")
+
+    def _windows(self, waves: list[Any], parts: tuple[str, ...], taught: Taught | None) -> list[Any]:
+        function = pack(partial(_listen, parts, taught), substitute=_taught_once)
+        return [ask("listener", pack((function, wave)), batched=True) for wave in waves]
+
+    def _upgrade(self, kind: Any, pool: str, method: str, *values: str) -> Any:
+        if SLOTS[pool] not in self.checkpoints:
+            return None
+        model = self._remote(kind, pool, pool, method)
+        vars(model).update({name: self._call(pool, f"{pool}.{name}") for name in values})
+        return model
+
+    def _remote(self, kind: type[Item], pool: str, model: str, *methods: str) -> Item:
+        return _stand_in(kind, **{name: partial(self._call, pool, f"{model}.{name}") for name in methods})
+
+    def _call(self, pool: str, name: str, *arguments: object) -> Any:
+        slot = SLOTS.get(pool, "")
+        return ask(pool, pack((_use, (slot, self.checkpoints.get(slot), name, arguments), None)))
+
+
+def pools_for(models: Models) -> list[str]:
+    return [pool for pool, slot in SLOTS.items() if slot in models.checkpoints]
+
+
+def as_remote(one: object) -> Recipe | None:
+    return (_remote_models, (one.set, tuple(one.checkpoints.items()))) if isinstance(one, Models) else None
+
+
+@cache
+def _remote_models(model_set: str, checkpoints: tuple[tuple[str, Checkpoint], ...]) -> Models:
+    return RemoteModels(model_set, dict(checkpoints))
+
+
+def _stand_in(kind: type[Item], **members: object) -> Item:
+    """One with no weights. Its other methods, such as those that cut windows, run where it is."""
+    vars(model := object.__new__(kind)).update(members)
+    return model
+
+
+def _taught_once(one: object) -> Recipe | None:
+    return _lasting.recipe(one) if isinstance(one, Taught) else None
+
+
+# What follows runs in a model's actor.
+
+
+@cache
+def _loaded(slot: str, checkpoint: Checkpoint | None) -> Models:
+    """Both sets so share the weights that they have in common."""
+    return Models("compact", {slot: checkpoint} if checkpoint else {})
+
+
+def _use(slot: str, checkpoint: Checkpoint | None, name: str, arguments: tuple[object, ...]) -> object:
+    found = attrgetter(name)(_loaded(slot, checkpoint))
+    return found(*arguments) if callable(found) else found
+
+
+def _listen(parts: tuple[str, ...], taught: Taught | None, waves: list[Any]) -> list[Any]:
+    return _loaded("", None).listener.run(waves, parts, taught)

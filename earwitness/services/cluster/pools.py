@@ -1,0 +1,111 @@
+"""The pools of actors, as Ray Serve deployments. Serve routes, restarts and scales them."""
+
+import logging
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Literal
+
+import ray
+from ray import serve
+
+MOST_ACTORS = 1000  # in a pool; the cluster's resources are the real limit
+SPARE = 2  # cores' worth beside one actor of each pool, into which the busiest pools grow
+GIGABYTE = 2**30
+PREFIX = f"earwitness-{version('earwitness')}-"
+
+
+@dataclass(frozen=True)
+class Need:
+    role: Literal["agent", "model"]
+    cpus: float  # of one actor, on a cluster that is large enough
+    gpus: float = 0  # where there are any. One actor of each pool fits on one
+    gigabytes: float = 0.7
+    load: int = 2  # calls for each actor, from which the pool grows
+
+
+# An agent's actor mostly waits for models, and so takes more calls at once.
+CORE = {
+    "interpretation": Need("agent", 0.5, load=4),
+    "decomposition": Need("agent", 1, load=6),
+    "understanding": Need("agent", 0.5, load=8),
+    "ontology": Need("agent", 0.25, load=4),
+    "listener": Need("model", 1, 0.15, load=8),
+    "extractors": Need("model", 1, 0.1, load=4),
+    "namer": Need("model", 1, 0.1, load=4),
+    "transcriber": Need("model", 1, 0.25, 1),
+}
+# These start when a set first needs them. They claim no core, so that grown pools cannot shut them out.
+UPGRADES = {
+    "tagger": Need("model", 0, 0.15, 0),
+    "clap": Need("model", 0, 0.1, 0),
+    "tasnet": Need("model", 0, 0.1, 0),
+    "voices": Need("model", 0, 0, 0),
+}
+NEEDS = CORE | UPGRADES
+
+
+@dataclass(frozen=True)
+class Pool:
+    name: str
+    role: str
+    running: int
+    wanted: int
+    gpus: float  # that each actor takes
+
+
+def cores() -> float:
+    return max(2.0, float(ray.cluster_resources().get("CPU", 0)))
+
+
+def has_gpu() -> bool:
+    return os.environ.get("EARWITNESS_GPU") == "1" or bool(ray.cluster_resources().get("GPU"))
+
+
+def deploy(names: Iterable[str]) -> None:
+    """Returns before the actors are up. Pools that this version has on the cluster already are shared."""
+    there = serve.status().applications
+    missing = [n for n in names if PREFIX + n not in there or there[PREFIX + n].status == "DEPLOY_FAILED"]
+    if missing:
+        targets = [serve.RunTarget(_application(name), PREFIX + name, None) for name in missing]
+        serve.run_many(targets, wait_for_applications_running=False)
+
+
+@cache
+def handle(name: str) -> Any:
+    return serve.get_app_handle(PREFIX + name)
+
+
+def pools() -> list[Pool]:
+    found, gpu = [], has_gpu()
+    for name, application in serve.status().applications.items():
+        if need := name.startswith(PREFIX) and NEEDS[name := name.removeprefix(PREFIX)]:
+            states = {s: n for one in application.deployments.values() for s, n in one.replica_states.items()}
+            running = states.get("RUNNING", 0)
+            found.append(Pool(name, need.role, running, running + states.get("STARTING", 0), gpu * need.gpus))
+    return found
+
+
+def _application(name: str) -> Any:
+    from earwitness.services.cluster.actors import Actor
+
+    need, scale = NEEDS[name], min(1, cores() / (sum(one.cpus for one in CORE.values()) + SPARE))
+    resources = {"num_cpus": round(need.cpus * scale, 3), "memory": int(need.gigabytes * GIGABYTE)}
+    return serve.deployment(
+        Actor,
+        name=name,
+        ray_actor_options=resources | {"num_gpus": has_gpu() * need.gpus},
+        max_ongoing_requests=2 * need.load,
+        autoscaling_config={
+            "min_replicas": 1,
+            "max_replicas": MOST_ACTORS if need.cpus else int(cores()) // 2,
+            "target_ongoing_requests": need.load,
+            "upscale_delay_s": 10,
+            "downscale_delay_s": 300,
+        },
+        graceful_shutdown_timeout_s=24 * 3600,  # a retiring actor finishes its calls
+        health_check_timeout_s=300,  # loading a model may hold the interpreter for long
+        logging_config={"enable_access_log": False, "log_level": logging.WARNING},
+    ).bind(name)

@@ -1,0 +1,45 @@
+"""Start or join a Ray cluster. Importing this does not load Ray."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from earwitness.errors import EarwitnessError
+
+if TYPE_CHECKING:
+    from earwitness.services.cluster.runner import Cluster
+
+STORE = 2 * 2**30  # bytes of an embedded cluster's object store. What does not fit waits on disk
+
+
+@contextmanager
+def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
+    """Without an address, one of its own on loopback, with any `resources` for `ray.init`."""
+    if not address:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        if getattr(sys.modules.get("ray._private.ray_constants"), "ENABLE_RAY_CLUSTER", False):
+            raise EarwitnessError(
+                "Ray is imported already, and would listen on every interface: give an address"
+            )
+    import ray
+    from ray import serve
+
+    from earwitness.services.cluster.runner import Cluster
+
+    own = {} if address else {"include_dashboard": False, "object_store_memory": STORE, **resources}
+    try:
+        ray.init(
+            address or "local", namespace="earwitness", log_to_driver=False, logging_level="ERROR", **own
+        )
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        problem = f"cannot join Ray at {address}" if address else "cannot start Ray"
+        raise EarwitnessError(f"{problem}: {str(error).strip().splitlines()[0]}") from None
+    try:
+        logging.getLogger("ray.serve").setLevel(logging.ERROR)
+        serve.start(proxy_location="Disabled")
+        yield Cluster()
+    finally:
+        ray.shutdown()
