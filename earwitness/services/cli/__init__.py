@@ -11,8 +11,8 @@ import typer
 from earwitness.services.cli import analysis, asking, keeping, lessons, models, ontology
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command(cls=analysis.Analyze)(analysis.analyze)
 for command in (
-    analysis.analyze,
     analysis.extract,
     asking.search,
     asking.query,

@@ -1,9 +1,11 @@
 """`earwitness analyze` and `earwitness extract`."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from earwitness.library.folder import Library
 from earwitness.scene.options import MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, Options
@@ -24,11 +26,21 @@ from earwitness.services.terminal import Bars
 from earwitness.services.words import parse_words
 
 DEFAULT_OUT = Path("earwitness-out")
+ADDRESS = re.compile(r"auto|local|\S+:\d+")
 
 Speakers = Annotated[
     int | None,
     typer.Option(min=1, max=MOST_SPEAKERS, metavar="N", help="How many people speak, if you know."),
 ]
+
+
+class Analyze(TyperCommand):
+    """Typer has no option whose value may be left out, as that of --ray may."""
+
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        pairs = zip(words, [*words[1:], ""], strict=False)
+        spelt = ["--ray=local" if w == "--ray" and not ADDRESS.fullmatch(after) else w for w, after in pairs]
+        return super().parse_args(context, spelt)
 
 
 def analyze(
@@ -74,6 +86,10 @@ def analyze(
     day_first: DayFirst = None,
     store: Annotated[bool, typer.Option(help="Keep each scene in the library, and skip what it has.")] = True,
     again: Annotated[bool, typer.Option("--again", help="Also analyse what the library has.")] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS]", help="Spread the files over Ray: here, or at 'auto' or HOST:PORT."),
+    ] = None,
     models: Models = "auto",
     library: LibraryFolder = None,
 ) -> None:
@@ -105,7 +121,7 @@ def analyze(
             )
             for path, name in found.items()
         ]
-        done = run(jobs, model_set, Library.at(library), store, again)
+        done = run(jobs, model_set, Library.at(library), store, again, ray)
     if out and done:
         say(f"Wrote {done} {'scene' if done == 1 else 'scenes'} to {out}")
     raise typer.Exit(int(done < len(jobs)))

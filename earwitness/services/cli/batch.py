@@ -1,20 +1,25 @@
-"""Analyse recordings one after the other in the terminal. A scene is shown once it is safely kept."""
+"""Analyse a batch of recordings in the terminal. A scene is shown once it is safely kept."""
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from earwitness.errors import EarwitnessError, LibraryError, ModelError, RecordingError
 from earwitness.library.folder import Library
 from earwitness.library.origins.clues import Clues
-from earwitness.scene.options import ModelSet, Options
+from earwitness.scene.options import ModelSet, Options, Progress
 from earwitness.services.cli.common import counted, messages, output, report, say
+from earwitness.services.cluster.session import connect
 from earwitness.services.destination import Destination
 from earwitness.services.terminal import Bars, plain, render
+
+if TYPE_CHECKING:
+    from earwitness.services.intake import Outcome
 
 
 @dataclass(frozen=True)
@@ -44,28 +49,48 @@ def told_of(table: Path, day_first: bool | None, paths: Iterable[Path]) -> dict[
 
 
 def run(
-    jobs: Sequence[Job], models: ModelSet, library: Library, store: bool = True, again: bool = False
+    jobs: Sequence[Job],
+    models: ModelSet,
+    library: Library,
+    store: bool = True,
+    again: bool = False,
+    ray: str | None = None,
 ) -> int:
     """Returns how many recordings have their scene."""
     console, done, recalled = bar_console(), 0, 0
-    with Bars(console, len(jobs)) as bars:
+    with Bars(console, len(jobs)) as bars, connect(ray) if ray else nullcontext() as cluster:
         from earwitness.services.intake import Intake
 
-        intake = cache(lambda options: Intake(options, models, library, store, again))
-        for job in jobs:
-            taking = intake(job.options)
+        intakes = {
+            o: Intake(o, models, library, store, again, cluster) for o in {job.options for job in jobs}
+        }
+
+        def attempt(job: Job, progress: Progress) -> "Outcome | EarwitnessError":
             try:
                 if job.path.is_dir():
                     raise RecordingError(job.path, "the folder holds no audio or video")
-                outcome = taking.analyze(job.path, job.destination, job.told or Clues(), bars.show)
-                if job.named or job.options.use_case or not outcome.recalled:
-                    output.print(render(outcome.scene, str(job.path)))
-                done, recalled = done + 1, recalled + outcome.recalled
+                return intakes[job.options].analyze(job.path, job.destination, job.told or Clues(), progress)
             except EarwitnessError as error:
-                report(error, console if messages.is_terminal else messages)  # or the bars would erase it
-                if isinstance(error, ModelError | LibraryError):
-                    break
-            bars.advance(bars.batch)
+                return error
+
+        results = (
+            cluster.spread(attempt, jobs, bars.show)
+            if cluster
+            else ((j, attempt(j, bars.show)) for j in jobs)
+        )
+        with closing(results):
+            for job, outcome in results:
+                if isinstance(outcome, EarwitnessError):
+                    report(
+                        outcome, console if messages.is_terminal else messages
+                    )  # or the bars would erase it
+                    if isinstance(outcome, ModelError | LibraryError):
+                        break
+                else:
+                    if job.named or job.options.use_case or not outcome.recalled:
+                        output.print(render(outcome.scene, str(job.path)))
+                    done, recalled = done + 1, recalled + outcome.recalled
+                bars.advance(bars.batch)
     if recalled:
         say(f"The library had {counted(recalled, 'recording')} already. --again analyses anew.")
     return done

@@ -40,6 +40,7 @@ class Actor:
     def __init__(self, name: str) -> None:
         import earwitness.services.cluster.models  # noqa: F401  (torch loads before the first call)
 
+        _keep_grpc_on_loopback()
         need = NEEDS[name]
         self.threads = ThreadPoolExecutor(2 * need.load if need.role == "agent" else 1)
 
@@ -81,6 +82,17 @@ def ask(pool: str, parcel: Parcel, batched: bool = False, meanwhile: Callable[[]
     if isinstance(result, Failure):
         raise result.error
     return result
+
+
+def _keep_grpc_on_loopback() -> None:
+    """Serve opens a port on every interface in each actor, for a transport that is not used here.
+
+    It has no setting for that, and opens the port once the actor is made.
+    """
+    from ray.serve._private import replica
+
+    bind = vars(replica)["add_port_to_grpc_server"]
+    vars(replica)["add_port_to_grpc_server"] = lambda server, _: bind(server, "127.0.0.1:0")
 
 
 def _wait(response: Any, meanwhile: Callable[[], None] | None) -> Parcel:

@@ -3,9 +3,11 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,8 +27,9 @@ from earwitness.services.cluster.sharing import SharedOriginal
 from earwitness.services.local import Call, Runtime
 
 IN_FLIGHT = 2  # recordings for each core; more than the pools take at once, so that they grow
+MOST_IN_FLIGHT = 512
 SHARED_TRIES, LONE_TRIES = 2, 1
-Result = TypeVar("Result")
+Item, Result = TypeVar("Item"), TypeVar("Result")
 
 
 class Cluster:
@@ -39,7 +42,7 @@ class Cluster:
 
     @property
     def capacity(self) -> int:
-        return round(IN_FLIGHT * pools.cores())
+        return min(round(IN_FLIGHT * pools.cores()), MOST_IN_FLIGHT)
 
     @property
     def ready(self) -> bool:
@@ -47,6 +50,27 @@ class Cluster:
 
     def pools(self) -> list[pools.Pool]:
         return pools.pools()
+
+    def spread(
+        self, work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
+    ) -> Generator[tuple[Item, Result]]:
+        """Keeps the cluster busy, and gives results as they come. Closing it cancels what is under way."""
+        waiting, flying, over = iter(items), dict[Future[Result], Item](), threading.Event()
+
+        def watched(stage: str, done: float) -> None:
+            if over.is_set():
+                raise CancelledError
+            progress(stage, done)
+
+        with ThreadPoolExecutor(MOST_IN_FLIGHT) as threads, ExitStack() as stack:
+            stack.callback(over.set)
+            while True:
+                for item in islice(waiting, max(0, self.capacity - len(flying))):
+                    flying[threads.submit(work, item, watched)] = item
+                if not flying:
+                    return
+                for future in wait(flying, 5, FIRST_COMPLETED).done:
+                    yield flying.pop(future), future.result()
 
     def run(self, work: Callable[[Call], Result], runtime: Runtime, path: Path, progress: Progress) -> Result:
         """A recording is blamed for an actor's death only if no other one was under way."""

@@ -18,6 +18,11 @@ STORE = 2 * 2**30  # bytes of an embedded cluster's object store. What does not 
 @contextmanager
 def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
     """Without an address, one of its own on loopback, with any `resources` for `ray.init`."""
+    address = None if address == "local" else address
+    if address and address.startswith("ray://"):
+        raise EarwitnessError(
+            "Ray Client is not supported: run this on a node, with 'auto' or the head's HOST:6379"
+        )
     if not address:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         if getattr(sys.modules.get("ray._private.ray_constants"), "ENABLE_RAY_CLUSTER", False):
