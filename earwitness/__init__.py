@@ -1,5 +1,7 @@
 """Says who and what is heard in a recording, and when, and hands back each source as its own track."""
 
+from typing import TYPE_CHECKING
+
 from earwitness.errors import (
     EarwitnessError,
     LibraryError,
@@ -13,7 +15,12 @@ from earwitness.scene.scene import Scene
 from earwitness.services.api import analyze, extract, forget, taught, teach
 from earwitness.services.consulting import label, query, search, stored
 
+if TYPE_CHECKING:
+    from earwitness.client import AsyncClient, Client, ServerError
+
 __all__ = [
+    "AsyncClient",
+    "Client",
     "EarwitnessError",
     "Found",
     "LibraryError",
@@ -22,6 +29,7 @@ __all__ = [
     "QueryError",
     "RecordingError",
     "Scene",
+    "ServerError",
     "analyze",
     "extract",
     "forget",
@@ -32,3 +40,12 @@ __all__ = [
     "taught",
     "teach",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The client loads httpx, so it waits until it is asked for."""
+    if name in ("AsyncClient", "Client", "ServerError"):
+        from earwitness import client
+
+        return getattr(client, name)
+    raise AttributeError(f"module 'earwitness' has no attribute {name!r}")

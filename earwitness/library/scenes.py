@@ -21,7 +21,7 @@ class Scenes:
         self.connection = connection
 
     def __len__(self) -> int:
-        return self.connection.scalar(select(func.count()).select_from(summaries)) or 0
+        return self.count(())
 
     def count_quick(self) -> int:
         return self.connection.scalar(select(func.count()).where(summaries.c.depth == "events")) or 0
@@ -37,6 +37,16 @@ class Scenes:
         tables = recordings.join(summaries).join(scenes)
         query = select(scenes.c.scene).select_from(tables).where(*conditions).order_by(recordings.c.path)
         return map(unpack, self.connection.scalars(query))
+
+    def page(self, conditions: Sequence[ColumnElement[bool]], offset: int, limit: int) -> list[Scene]:
+        """The latest first."""
+        latest = select(summaries.c.recording).where(*conditions).order_by(summaries.c.recording.desc())
+        own = scenes.c.recording.in_(latest.offset(offset).limit(limit))
+        query = select(scenes.c.scene).where(own).order_by(scenes.c.recording.desc())
+        return list(map(unpack, self.connection.scalars(query)))
+
+    def count(self, conditions: Sequence[ColumnElement[bool]]) -> int:
+        return self.connection.scalar(select(func.count()).select_from(summaries).where(*conditions)) or 0
 
     def put(self, recording: int, analysis: int, scene: Scene, implied: Implied) -> None:
         about, own = scene.recording, {"recording": recording}

@@ -17,7 +17,7 @@ from sqlalchemy import (
     table,
 )
 
-VERSION = "1"  # the latest migration
+VERSION = "2"  # the latest migration
 metadata = MetaData()
 
 
@@ -81,6 +81,25 @@ corrections = Table(
     _of_recording(index=True),
     Column("revision", Integer, ForeignKey("revisions.number")),  # with which it is undone
     Column("correction", JSON, nullable=False),
+)
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("key", Text, unique=True),  # the client's, so that a request that is sent again adds no job
+    Column("recording", Text, nullable=False, index=True),  # its id, which may not be in the library yet
+    Column("name", Text, nullable=False),  # of the file, as the client gave it
+    Column("request", JSON, nullable=False),
+    Column("urgent", Boolean, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("cancelling", Boolean, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("deaths", Integer, nullable=False),  # of the server, in a row, while it ran
+    Column("strikes", Integer, nullable=False),  # those of them at which nothing else ran
+    Column("outcome", JSON, nullable=False),
+    Column("accepted_at", Text, nullable=False),  # UTC, in ISO 8601, as is the next
+    Column("ended_at", Text),
 )
 
 # What follows from the above.

@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 import pyoxigraph as ox
@@ -33,7 +34,7 @@ def check(query: str) -> None:
 
 
 def answer(store: ox.Store, query: str, format: Format) -> bytes:
-    try:
+    with _failing():
         check(query)
         found, written = store.query(query, prefixes=PREFIXES), _Limited()
         if not isinstance(found, ox.QueryTriples):
@@ -45,9 +46,40 @@ def answer(store: ox.Store, query: str, format: Format) -> bytes:
         else:
             for piece in _as_bindings(found):
                 written.write(piece.encode())
+    return written.getvalue()
+
+
+def answer_as(
+    store: ox.Store,
+    query: str,
+    results: str | None,
+    graph: str | None,
+    default_graphs: Sequence[str],
+    named_graphs: Sequence[str],
+) -> tuple[str | None, bytes]:
+    """In the media type that fits: `results` for SELECT and ASK, or else `graph`, if that is given."""
+    with _failing():
+        check(query)
+        default, named = (
+            [ox.NamedNode(name) for name in names] if default_graphs or named_graphs else None
+            for names in (default_graphs, named_graphs)
+        )
+        found = store.query(query, prefixes=PREFIXES, default_graph=default, named_graphs=named)  # type: ignore[arg-type]
+        written = _Limited()
+        if isinstance(found, ox.QueryTriples):
+            if media := graph:
+                ox.serialize(found, written, ox.RdfFormat.from_media_type(media), prefixes=PREFIXES)
+        elif media := results:
+            found.serialize(written, ox.QueryResultsFormat.from_media_type(media))
+    return media, written.getvalue()
+
+
+@contextmanager
+def _failing() -> Iterator[None]:
+    try:
+        yield
     except (RuntimeError, SyntaxError, ValueError) as error:
         raise QueryError(f"the query failed: {error}") from None
-    return written.getvalue()
 
 
 class _Limited(io.BytesIO):

@@ -107,6 +107,18 @@ class Archive:
         with self.database.reading() as connection:
             return Scenes(connection).get(id)
 
+    def scene_from(self, id: str, options: Options) -> Scene | None:
+        """As the analysis with these options gives it, which need not be the fullest."""
+        with self.database.reading() as connection:
+            if not (known := Recordings(connection).get(id)):
+                return None
+            analyses = Analyses(connection, known.number)
+            for lesser in analyses.all()[:-1] if analyses.best()[1] != options else ():
+                if lesser.options == options:
+                    finisher = self.finisher(connection)
+                    return finisher.finish(lesser.scene, known.path, known.origin, analyses.corrections())
+            return Scenes(connection).get(id)
+
     def stored(self, name: str | os.PathLike[str]) -> Scene:
         self.refresh()
         if not (scene := self.scene(self.one(name).id)):
@@ -158,7 +170,8 @@ class Archive:
             path = Path(os.path.abspath(name))  # noqa: PTH100
             with self.database.reading() as connection:
                 recordings = Recordings(connection)
-                own = recordings.under(path) if name else []
+                whole_id = name.isascii() and recordings.get(name)
+                own = [whole_id] if whole_id else recordings.under(path) if name else []
                 if not own and path.is_file():
                     own = recordings.starting(digest(path))
                 elif not own and len(name) >= SHORTEST_ID and len(own := recordings.starting(name)) > 1:

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from earwitness.errors import EarwitnessError, QueryError
 from earwitness.library.folder import Library, explaining
-from earwitness.ontology.sparql import answer
+from earwitness.ontology.sparql import answer, answer_as
 from earwitness.services.indexing import Indexer
 
 MOST_GIGABYTES = 2  # of memory, that a query may add
@@ -43,7 +43,8 @@ class Keeper:
         self.indexer = Indexer(library, folder / "index", lambda stage, done: reply(stage=stage, done=done))
         self.owner, self.turnstile = FileLock(folder / ".index.lock"), FileLock(folder / ".index-turn.lock")
 
-    def serve(self, request: dict[str, Any]) -> bytes:
+    def serve(self, request: dict[str, Any]) -> tuple[str | None, bytes]:
+        """The result comes with its media type, if the request offers some."""
         with explaining(self.indexer.folder):
             self.give_way()
             if not self.owner.is_locked:
@@ -51,12 +52,14 @@ class Keeper:
                     self.owner.acquire(poll_interval=GLANCE)
             if request["drop"]:
                 self.indexer.drop()
-                return b""
+                return None, b""
             store = self.indexer.current().store
             if request["query"] is None:
-                return b""
+                return None, b""
             with Watch(request["timeout"]):
-                return answer(store, request["query"], request["format"])
+                if "offer" in request:
+                    return answer_as(store, request["query"], **request["offer"])
+                return None, answer(store, request["query"], request["format"])
 
     def give_way(self) -> None:
         try:
@@ -115,7 +118,8 @@ def main(library: Library, folder: Path) -> None:
             (keeper.let_go if time.monotonic() > asked + IDLE else keeper.give_way)()
             continue
         try:
-            reply(keeper.serve(json.loads(request)))
+            media, body = keeper.serve(json.loads(request))
+            reply(body, media=media)
         except EarwitnessError as error:
             reply(error=str(error), of_query=isinstance(error, QueryError))
         asked = time.monotonic()

@@ -7,8 +7,9 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import IO, Any, Literal
@@ -34,6 +35,16 @@ READERS: dict[str, Callable[[str], Value]] = {
 }
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What a client of the SPARQL Protocol asks for, beside its query."""
+
+    results: str | None  # the media type that it takes for SELECT and ASK
+    graph: str | None  # and for CONSTRUCT and DESCRIBE
+    default_graphs: Sequence[str] = ()
+    named_graphs: Sequence[str] = ()
+
+
 class Index:
     """Starts the process when it is needed, and again after a query has ended it."""
 
@@ -51,11 +62,13 @@ class Index:
         progress: Progress = ignore_progress,
     ) -> bytes:
         """The time that it takes to bring the index up to date does not count."""
-        if len(query) > LONGEST:
-            raise QueryError(f"a query may have {LONGEST:,} characters")
-        if not timeout > 0:
-            raise QueryError("the timeout must be more than 0 seconds")
-        return self._ask(progress, query=query, format=format, timeout=timeout)
+        _check(query, timeout)
+        return self._ask(progress, query=query, format=format, timeout=timeout)[1]
+
+    def negotiate(self, query: str, offer: Offer, timeout: float = TIMEOUT) -> tuple[str | None, bytes]:
+        """With the media type, which is None if the offer has none for this form of query."""
+        _check(query, timeout)
+        return self._ask(ignore_progress, query=query, offer=asdict(offer), timeout=timeout)
 
     def update(self, progress: Progress = ignore_progress) -> None:
         self._ask(progress)
@@ -63,7 +76,7 @@ class Index:
     def drop(self) -> None:
         self._ask(ignore_progress, drop=True)
 
-    def _ask(self, progress: Progress, **request: object) -> bytes:
+    def _ask(self, progress: Progress, **request: object) -> tuple[str | None, bytes]:
         with self._turn:
             writing, reading = self._pipes()
             try:
@@ -84,7 +97,7 @@ class Index:
                 self._end()
         if "error" in reply:
             raise (QueryError if reply["of_query"] else LibraryError)(reply["error"])
-        return body
+        return reply["media"], body
 
     def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
         """A library that holds nothing yet is not made: its index lies in a temporary folder."""
@@ -101,6 +114,13 @@ class Index:
             self._made, self._end = made, weakref.finalize(self, _kill, self._process, os.getpid(), scratch)
         assert self._process.stdin and self._process.stdout
         return self._process.stdin, self._process.stdout
+
+
+def _check(query: str, timeout: float) -> None:
+    if len(query) > LONGEST:
+        raise QueryError(f"a query may have {LONGEST:,} characters")
+    if not timeout > 0:
+        raise QueryError("the timeout must be more than 0 seconds")
 
 
 def _kill(

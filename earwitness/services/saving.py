@@ -10,14 +10,12 @@ from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.rdf import turtle
 from earwitness.scene import exports
 from earwitness.scene.graph import SceneGraph
-from earwitness.scene.nodes import KINDS
 from earwitness.scene.scene import Scene
 from earwitness.services.destination import Destination, printable
-from earwitness.services.rendering import RESIDUE, stems_for, write_stems
+from earwitness.services.rendering import stems_for, write_stems
 
 
-def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontology: Ontology) -> Scene:
-    """Returns the scene as written, with paths relative to its file. Without a graph, the stems stay."""
+def export(scene: Scene, format: str, ontology: Ontology) -> str:
     writers: dict[str, Callable[[Scene], str]] = {
         "json": lambda scene: scene.model_dump_json(indent=1) + "\n",
         "rttm": exports.rttm,
@@ -28,6 +26,11 @@ def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontol
         "jams": exports.jams,
         "turtle": partial(turtle, ontology=ontology),
     }
+    return writers[format](scene)
+
+
+def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontology: Ontology) -> Scene:
+    """Returns the scene as written, with paths relative to its file. Without a graph, the stems stay."""
     scene = _as_written(scene, destination)
     with destination.staging(new_stems=bool(destination.stems and graph)) as folder:
         if destination.stems and graph:
@@ -35,7 +38,8 @@ def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontol
             ids = [source.id for source in scene.sources]
             write_stems(graph, stems_for(scene, graph), ids, folder / destination.name)
         for format in {"json", *destination.formats}:
-            (folder / destination.file(format).name).write_text(writers[format](scene), "utf-8", newline="\n")
+            text = export(scene, format, ontology)
+            (folder / destination.file(format).name).write_text(text, "utf-8", newline="\n")
     return scene
 
 
@@ -51,8 +55,7 @@ def has_stems(scene: Scene, destination: Destination) -> bool:
         sources = [(source.stem, source.concept, source.spans) for source in one.sources]
         return one.recording.id, one.models, one.layers, one.trace, sources
 
-    names = [*KINDS, RESIDUE, *(source.id for source in scene.sources)]
-    files = (destination.folder / destination.name / f"{name}.wav" for name in names)
+    files = (destination.folder / destination.name / f"{name}.wav" for name in scene.stem_names())
     return cast(there) == cast(wanted) and all(file.is_file() for file in files)
 
 
@@ -61,14 +64,5 @@ def _as_written(scene: Scene, destination: Destination) -> Scene:
     with suppress(ValueError):  # on another drive, the path stays absolute
         path = Path(os.path.relpath(path.parent.resolve() / path.name, destination.folder.resolve()))
     recording = scene.recording.model_copy(update={"path": printable(path.as_posix())})
-    if not destination.stems:
-        return scene.model_copy(update={"recording": recording})
-
-    def stem(name: str) -> str:
-        return printable(f"{destination.name}/{name}.wav")
-
-    sources = [source.model_copy(update={"stem": stem(source.id)}) for source in scene.sources]
-    layers = {kind: stem(kind) for kind in KINDS}
-    return scene.model_copy(
-        update={"recording": recording, "layers": layers, "residue": stem(RESIDUE), "sources": sources}
-    )
+    scene = scene.model_copy(update={"recording": recording})
+    return scene.with_stems(printable(destination.name)) if destination.stems else scene

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from earwitness.library.analyses import Analyses
 from earwitness.library.folder import Library, explaining
+from earwitness.library.jobs import Jobs
 from earwitness.library.origins.clues import parse_zone
 from earwitness.library.recordings import Known, Recordings
 from earwitness.library.scenes import Scenes
@@ -20,11 +21,22 @@ def stems_folder(library: Library, id: str = "") -> Path:
     return library.folder / "stems" / id
 
 
+def uploads_folder(library: Library, id: str = "") -> Path:
+    return library.folder / "uploads" / id
+
+
+def remove(folder: Path) -> None:
+    with explaining(folder), suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
 def delete(archive: Archive, doomed: Sequence[Known]) -> None:
-    """Their scenes, labels, prints, triples and cached stems. The audio files stay."""
+    """Their scenes, labels, prints, triples, cached stems, jobs and uploads. Other audio files stay."""
     with archive.database.writing() as connection:
         _drop_stems(archive.library, doomed)
+        Jobs(connection).forget_those_of([known.id for known in doomed])
         for known in doomed:
+            remove(uploads_folder(archive.library, known.id))
             Recordings(connection).delete(known)
             Scenes(connection).log(known.id)
     _scrub(archive)
@@ -57,8 +69,7 @@ def rebuild(archive: Archive) -> None:
 
 def _drop_stems(library: Library, recordings: Sequence[Known]) -> None:
     for known in recordings:
-        with explaining(folder := stems_folder(library, known.id)), suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+        remove(stems_folder(library, known.id))
 
 
 def _scrub(archive: Archive) -> None:

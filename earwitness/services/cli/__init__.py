@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earwitness.services.cli import analysis, asking, keeping, lessons, models, ontology
+from earwitness.services.cli import analysis, asking, keeping, lessons, models, ontology, serving
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(cls=analysis.Analyze)(analysis.analyze)
@@ -18,6 +18,7 @@ for command in (
     asking.query,
     keeping.label,
     lessons.teach,
+    serving.serve,
 ):
     app.command()(command)
 app.add_typer(keeping.app, name="library")

@@ -1,0 +1,1 @@
+"""The HTTP server: its queue of jobs, its API and its guard."""
