@@ -84,11 +84,11 @@ spec:
             volumeMounts:
               - {name: library, mountPath: /data}
             securityContext: *unprivileged
-            startupProbe:  # leaves time for the first workers to pull the image
+            startupProbe:
               httpGet: {path: /healthz, port: api}
               periodSeconds: 10
               timeoutSeconds: 5
-              failureThreshold: 180
+              failureThreshold: 60
             readinessProbe:
               httpGet: {path: /healthz, port: api}
               periodSeconds: 10
@@ -110,6 +110,7 @@ spec:
       maxReplicas: 10
       rayStartParams: &worker
         object-store-memory: "3000000000"
+        memory: "8000000000"  # for actors; the operator would offer them the whole limit, store included
       template:
         spec:
           restartPolicy: Never

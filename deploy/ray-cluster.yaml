@@ -62,8 +62,7 @@ initialization_commands: []  # run on each host: `docker login` goes here
 
 # The image has everything. Without these two lists, the launcher's defaults would run pip.
 setup_commands: []
-head_setup_commands:
-  - umask 077; test -s /data/token || python -c "import secrets; print(secrets.token_urlsafe(32))" > /data/token
+head_setup_commands: []
 
 # The launcher's shell sets OMP_NUM_THREADS=1, which every actor would inherit.
 head_start_ray_commands:
@@ -73,7 +72,7 @@ head_start_ray_commands:
     ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
   # The lock keeps a second `ray up` from starting a second server.
   - >-
-    EARWITNESS_TOKEN=$(cat /data/token) setsid --fork flock --nonblock /tmp/serving.lock
+    setsid --fork flock --nonblock /tmp/serving.lock
     keep-serving --ray auto < /dev/null >> /data/server.log 2>&1
 worker_start_ray_commands:
   - ray stop
