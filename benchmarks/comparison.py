@@ -29,3 +29,12 @@ def difference(first: Scene, second: Scene) -> Difference:
         round(max((abs(a.confidence - b.confidence) for a, b in pairs), default=0), 3),
         round(1 - SequenceMatcher(None, *words, autojunk=False).ratio(), 3),
     )
+
+
+def summary(expected: list[Scene], found: list[Scene]) -> str:
+    apart = list(map(difference, expected, found))
+    worst = [max(getattr(one, name) for one in apart) for name in ("seconds", "confidence", "words")]
+    same, alike = sum(one == Difference(False) for one in apart), sum(not one.cast for one in apart)
+    return f"Of {len(apart)} scenes {same} are the same, and {alike} have the same sources and events: " + (
+        "at most {} s, {} in confidence and {:.0%} of the words apart".format(*worst)
+    )

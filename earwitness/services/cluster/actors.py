@@ -21,7 +21,7 @@ from earwitness.services.cluster.pools import NEEDS, handle
 
 GLANCE = 0.4  # seconds between signs of life to a caller that waits
 DEATHS = 2  # of actors during one call, after which it is given up
-UNREACHABLE = 60  # seconds; within this time Ray finds out whether a silent node is dead
+UNREACHABLE = 120  # seconds; within this time Ray finds out whether a silent node is dead
 BATCH = 16
 
 
@@ -62,21 +62,20 @@ class Actor:
 
 def ask(pool: str, parcel: Parcel, batched: bool = False, meanwhile: Callable[[], None] | None = None) -> Any:
     """Raises what the call raised, or LostError. What `meanwhile` raises ends the wait."""
-    deaths, first_silence = 0, None
+    dead, deadline = set[object](), None
     while True:
         try:
-            result = unpack(
-                _wait((handle(pool).batch if batched else handle(pool).call).remote(parcel), meanwhile)
-            )
+            method = handle(pool).batch if batched else handle(pool).call
+            result = unpack(_wait(method.remote(parcel), meanwhile))
             break
         except DeploymentUnavailableError as error:
             raise ModelError(f"the {pool} actors cannot start: see `serve status` ({error})") from None
         except RayError as error:
-            first_silence = first_silence or time.monotonic()
-            silent = (
-                isinstance(error, ActorUnavailableError) and time.monotonic() < first_silence + UNREACHABLE
-            )
-            if (deaths := deaths + (not silent)) >= DEATHS:
+            # Serve may go on trying an actor that is dead or silent, which is no further death.
+            if not isinstance(error, ActorUnavailableError):
+                dead.add(getattr(error, "actor_id", None) or object())
+            deadline = deadline or time.monotonic() + UNREACHABLE
+            if len(dead) >= DEATHS or time.monotonic() > deadline:
                 raise LostError(f"the {pool} actor was lost ({type(error).__name__})") from None
             time.sleep(1)
     if isinstance(result, Failure):

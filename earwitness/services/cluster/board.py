@@ -38,10 +38,10 @@ class Poster:
     """A progress callback, for an actor."""
 
     def __init__(self, board: Any, job: str) -> None:
-        self.board, self.job, self.last = board, job, time.monotonic()
+        self.board, self.job, self.stage, self.last = board, job, "", 0.0
 
     def __call__(self, stage: str, done: float) -> None:
-        if time.monotonic() > self.last + EVERY:
-            self.last = time.monotonic()
+        if stage != self.stage or time.monotonic() > self.last + EVERY:
+            self.stage, self.last = stage, time.monotonic()
             if not ray.get(self.board.post.remote(self.job, stage, done)):
                 raise EarwitnessError("the analysis is no longer wanted")

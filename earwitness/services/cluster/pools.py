@@ -13,14 +13,14 @@ from ray import serve
 
 MOST_ACTORS = 1000  # in a pool; the cluster's resources are the real limit
 SPARE = 2  # cores' worth beside one actor of each pool, into which the busiest pools grow
-GIGABYTE = 2**30
+GIGABYTE, SLIVER = 2**30, 0.001
 PREFIX = f"earwitness-{version('earwitness')}-"
 
 
 @dataclass(frozen=True)
 class Need:
     role: Literal["agent", "model"]
-    cpus: float  # of one actor, on a cluster that is large enough
+    cpus: float  # of one actor, on nodes that are large enough
     gpus: float = 0  # where there are any. One actor of each pool fits on one
     gigabytes: float = 0.7
     load: int = 2  # calls for each actor, from which the pool grows
@@ -37,12 +37,13 @@ CORE = {
     "namer": Need("model", 1, 0.1, load=4),
     "transcriber": Need("model", 1, 0.25, 1),
 }
-# These start when a set first needs them. They claim no core, so that grown pools cannot shut them out.
+# These start when a set first needs them. They fit into what the others leave of each core, so that grown
+# pools cannot shut them out, and yet keep off a node that offers none.
 UPGRADES = {
-    "tagger": Need("model", 0, 0.15, 0),
-    "clap": Need("model", 0, 0.1, 0),
-    "tasnet": Need("model", 0, 0.1, 0),
-    "voices": Need("model", 0, 0, 0),
+    "tagger": Need("model", SLIVER, 0.15, 0),
+    "clap": Need("model", SLIVER, 0.1, 0),
+    "tasnet": Need("model", SLIVER, 0.1, 0),
+    "voices": Need("model", SLIVER, 0, 0),
 }
 NEEDS = CORE | UPGRADES
 
@@ -91,19 +92,26 @@ def pools() -> list[Pool]:
 def _application(name: str) -> Any:
     from earwitness.services.cluster.actors import Actor
 
-    need, scale = NEEDS[name], min(1, cores() / (sum(one.cpus for one in CORE.values()) + SPARE))
-    resources = {"num_cpus": round(need.cpus * scale, 3), "memory": int(need.gigabytes * GIGABYTE)}
+    need, wanted = NEEDS[name], sum(one.cpus for one in CORE.values()) + SPARE
+    # One actor of each pool must fit on any node that is left. With no cores yet, the autoscaler is asked.
+    sizes = [node["Resources"].get("CPU") for node in ray.nodes() if node["Alive"]]
+    scale = 0.99 * min([wanted, *filter(None, sizes)]) / wanted
+    resources = {
+        "num_cpus": max(round(need.cpus * scale, 3), SLIVER),
+        "memory": int(need.gigabytes * GIGABYTE),
+    }
     return serve.deployment(
         Actor,
         name=name,
         ray_actor_options=resources | {"num_gpus": has_gpu() * need.gpus},
+        max_replicas_per_node=None if name in CORE else 2,
         max_ongoing_requests=2 * need.load,
         autoscaling_config={
             "min_replicas": 1,
-            "max_replicas": MOST_ACTORS if need.cpus else int(cores()) // 2,
+            "max_replicas": MOST_ACTORS,
             "target_ongoing_requests": need.load,
             "upscale_delay_s": 10,
-            "downscale_delay_s": 300,
+            "downscale_delay_s": 60,
         },
         graceful_shutdown_timeout_s=24 * 3600,  # a retiring actor finishes its calls
         health_check_timeout_s=300,  # loading a model may hold the interpreter for long

@@ -28,7 +28,7 @@ from earwitness.services.local import Call, Runtime
 
 IN_FLIGHT = 2  # recordings for each core; more than the pools take at once, so that they grow
 MOST_IN_FLIGHT = 512
-SHARED_TRIES, LONE_TRIES = 2, 1
+SHARED_TRIES, LONE_TRIES = 1, 1
 Item, Result = TypeVar("Item"), TypeVar("Result")
 
 
@@ -101,13 +101,14 @@ class Cluster:
                 self._agents.recipe(one) if any(one is agent for agent in runtime.agents) else as_remote(one)
             )
 
-        def call(pool: str, function: Callable[..., Result], *arguments: Any) -> Result:
-            def report() -> None:
-                progress(*ray.get(board.read.remote(job)))
+        def report() -> None:
+            progress(*ray.get(board.read.remote(job)))
 
+        def call(pool: str, function: Callable[..., Result], *arguments: Any) -> Result:
             result: Result = ask(
                 pool, pack((function, arguments, board), board, substitute), meanwhile=report
             )
+            report()
             return result
 
         ray.get(board.open.remote(job))

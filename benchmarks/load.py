@@ -1,0 +1,85 @@
+"""Twenty clients submit to an embedded server while another one reads, beside the batch in one process.
+
+Usage: load.py WAV...    sixty distinct files or more. Start-up is left out on both sides
+
+Memory is the proportional set size of the server and all of Ray, so a shared page counts once.
+"""
+
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import psutil
+from comparison import summary
+from serving import Served, in_one_process
+
+CLIENTS = 20
+QUERY = "SELECT ?path { ?source ew:concept/skos:prefLabel 'Dog'@en . ?scene ew:hasSource ?source ; ew:path ?path }"
+
+
+def memory(server: Served) -> float:
+    total = 0
+    for process in server.family():
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e9
+
+
+def main(files: list[Path], work: Path) -> None:
+    with ProcessPoolExecutor(1) as apart:  # so that its models are gone afterwards
+        expected, alone = apart.submit(in_one_process, files, work / "alone").result()
+    server = Served(work / "served")
+    try:
+        reader, clients = server.client(), [server.client() for _ in range(CLIENTS)]
+        warm = reader.submit(Path(__file__).parents[1] / "examples/garage.flac").result()
+        reads: dict[str, Callable[[], object]] = {
+            "list": reader.scenes,
+            "scene": lambda: reader.scene(warm),
+            "search": lambda: reader.search("dog while music plays"),
+            "SPARQL": lambda: reader.query(QUERY),
+            "jobs": reader.jobs,
+        }
+        for read in reads.values():
+            read()
+        times, used = {name: list[float]() for name in reads}, [memory(server)]
+        start = time.perf_counter()
+        with ThreadPoolExecutor(CLIENTS) as threads:
+            jobs = [
+                threads.submit(lambda c, f: c.submit(f).result(), *own) for own in zip(cycle(clients), files)
+            ]
+            for name in cycle(reads):
+                if all(job.done() for job in jobs):
+                    break
+                asked = time.perf_counter()
+                reads[name]()
+                times[name].append(1000 * (time.perf_counter() - asked))
+                used += [memory(server)] if asked > start + 15 * len(used) else []
+                time.sleep(0.2)
+        served, status = time.perf_counter() - start, reader.status()
+    finally:
+        server.stop()
+    heard = sum(scene.recording.duration for scene in expected)
+    print(
+        f"One process: {heard / alone:.1f} times real time. Served: {heard / served:.1f}, or {alone / served:.0%}"
+    )
+    for name, own in (times | {"all reads": [one for own in times.values() for one in own]}).items():
+        print(
+            f"{name}: {len(own)} reads, median {np.median(own):.0f} ms, 95th percentile {np.percentile(own, 95):.0f}"
+        )
+    print("GB, every 15 s:", *(f"{one:.1f}" for one in used))
+    print(
+        Counter({pool.name: pool.running for pool in status.pools}),
+        summary(expected, [j.result() for j in jobs]),
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(list(map(Path, sys.argv[1:])), Path(folder))
