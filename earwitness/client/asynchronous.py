@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from datetime import datetime
 from pathlib import Path, PurePath
-from typing import Self, TypedDict, Unpack
+from typing import Self, TypedDict, Unpack, cast
 
 import numpy as np
 
 from earwitness.client.audio import Audio, as_file, blocks_of
 from earwitness.client.transport import ServerError, Transport, error_of
-from earwitness.errors import EarwitnessError
+from earwitness.errors import EarwitnessError, RecordingError
 from earwitness.library.found import Found
 from earwitness.library.lessons import Lesson
 from earwitness.scene.options import Depth, ModelSet, Progress
@@ -175,11 +175,13 @@ class AsyncClient:
 
         async def work() -> None:
             for file in waiting:
+                job = None
                 try:
-                    results[file] = await (await self.submit(file, **choices)).result()
-                except ServerError:
-                    raise
+                    job = await self.submit(file, **choices)
+                    results[file] = await job.result()
                 except EarwitnessError as error:
+                    if isinstance(error, ServerError) or not (job or isinstance(error, RecordingError)):
+                        raise  # it would be the same for every file
                     results[file] = error
                 bars.advance(task)
 
@@ -296,10 +298,10 @@ class AsyncClient:
         """From files, folders, bytes or arrays. Examples add up, and count from the next job on."""
         from earwitness.services.inputs import find_recordings
 
-        single = isinstance(examples, str | os.PathLike | bytes | np.ndarray)
+        given = [examples] if isinstance(examples, str | os.PathLike | bytes | np.ndarray) else list(examples)
         async with AsyncExitStack() as stack:
             files = []
-            for one in [examples] if single else examples:
+            for one in cast(list[Audio], given):
                 for own in find_recordings([Path(one)]) if isinstance(one, str | os.PathLike) else [one]:
                     path = await stack.enter_async_context(
                         as_file(own, rate if isinstance(own, np.ndarray) else None)

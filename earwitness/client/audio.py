@@ -60,4 +60,4 @@ def _encode(path: Path, samples: NDArray[Any], rate: int) -> None:
         path, int(rate), {1: "mono", 2: "stereo"}.get(channels, f"{channels} channels")
     ) as write:
         for start in range(0, len(samples), BLOCK):
-            write(samples[start : start + BLOCK].astype(np.float32) / scale)
+            write((samples[start : start + BLOCK] / scale).astype(np.float32))

@@ -10,7 +10,8 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from earwitness.client.asynchronous import PATIENCE, URL, AsyncClient, AsyncJob
 
 Arguments = ParamSpec("Arguments")
-Inner, Result = TypeVar("Inner"), TypeVar("Result")
+Inner = TypeVar("Inner")
+Result = TypeVar("Result")
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import httpx
 from pydantic import ValidationError
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from earwitness import errors
 from earwitness.errors import EarwitnessError, RecordingError
@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 FIRST_PATIENCE = 10  # seconds for a server that has never answered, as the address may be wrong
 TIMEOUT = httpx.Timeout(900, connect=10)  # seconds; a first search by example downloads a model
 BUSY, AWAY = 429, (502, 503, 504)
-BACKOFF = wait_exponential_jitter(0.1, max=3, jitter=0.2)
+BACKOFF = wait_random_exponential(0.2, max=4)
 LOST = httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError
 
 

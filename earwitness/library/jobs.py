@@ -67,7 +67,7 @@ class Jobs:
         row = {"id": secrets.token_hex(12), "key": key, "recording": recording, "name": name}
         fresh = {"state": "queued", "cancelling": False, "attempts": 0, "deaths": 0, "strikes": 0}
         adding = insert(jobs).values(request=request, urgent=urgent, outcome={}, accepted_at=_now())
-        return Job(*self.connection.execute(adding.values(**row, **fresh).returning(jobs)).one())
+        return Job(**self.connection.execute(adding.values(**row, **fresh).returning(jobs)).one()._asdict())
 
     def next(self) -> Job | None:
         """The one that may start now. Jobs of one recording take turns, and a suspect runs alone."""
@@ -113,7 +113,7 @@ class Jobs:
         return self.connection.execute(update(jobs).where(which, _is_open).values(values)).rowcount
 
     def _all(self, query: Select[Any]) -> list[Job]:
-        return [Job(*row) for row in self.connection.execute(query)]
+        return [Job(**row._asdict()) for row in self.connection.execute(query)]
 
     def _first(self, query: Select[Any]) -> Job | None:
         return next(iter(self._all(query.limit(1))), None)

@@ -12,7 +12,7 @@ DIM = CELL + "opacity:.7;white-space:nowrap;"
 
 
 def html(about: Recording, description: str, sources: list[Source], names: dict[str, str]) -> str:
-    start = about.started_at and about.started_at.isoformat(" ", "seconds")
+    start = about.started_at.isoformat(" ", "seconds") if about.started_at else None
     facts = " · ".join(filter(None, (f"{about.duration:,.1f} s", start, about.place, about.device)))
     lanes = [
         _row(

@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 
+from earwitness.services.intake import Intake
 from tests.server.hosts import Host
 from tests.shelves import stock, village
 
@@ -16,3 +19,17 @@ def village_host(tmp_path_factory):
     stock(folder := tmp_path_factory.mktemp("village"), *village())
     with Host(folder) as running:
         yield running
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds every analysis, which goes on reporting its progress, until it is set."""
+    analyze, opened = Intake.analyze, threading.Event()
+
+    def held(self, path, destination, told, progress):
+        while not opened.wait(0.02):
+            progress("Held", 0.5)
+        return analyze(self, path, destination, told, progress)
+
+    monkeypatch.setattr(Intake, "analyze", held)
+    return opened

@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 import wave
 from contextlib import ExitStack
 
@@ -53,3 +54,15 @@ class Host(ExitStack):
 
     def uploads(self):
         return sorted(path.name for path in (self.folder / "uploads").rglob("*") if path.is_file())
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def held(job):
+    until(lambda: job.status().stage == "Held")
+    return job

@@ -60,6 +60,7 @@ def serve(
         from earwitness.services.cluster.session import connect
 
         with connect(ray) as cluster:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
             from earwitness.services.server.app import Server
             from earwitness.services.server.service import Service
 

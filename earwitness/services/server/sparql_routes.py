@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
-import mimeparse
+import mimeparse  # type: ignore[import-untyped]
 from fastapi import APIRouter, Query, Request, Response
 from starlette.datastructures import QueryParams
 
