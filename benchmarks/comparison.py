@@ -27,7 +27,7 @@ def difference(first: Scene, second: Scene) -> Difference:
         False,
         round(max((max(abs(a.start - b.start), abs(a.end - b.end)) for a, b in pairs), default=0), 3),
         round(max((abs(a.confidence - b.confidence) for a, b in pairs), default=0), 3),
-        round(1 - SequenceMatcher(None, *words, autojunk=False).ratio(), 3),
+        round(1 - SequenceMatcher(None, words[0], words[1], autojunk=False).ratio(), 3),
     )
 
 

@@ -50,9 +50,8 @@ def batch(name: str, server: Served, cases: list[tuple[Path, Scene]], harm: Call
     scenes = [job.result(600) for job in jobs]
     stored = select(func.count()).where(changes.c.id.in_([scene.recording.id for scene in scenes]))
     with Archive.at(server.library).database.reading() as connection:
-        print(
-            f"{name}: {open_jobs} of {len(jobs)} jobs were open; {connection.scalar(stored)} scenes were stored"
-        )
+        count = connection.scalar(stored)
+    print(f"{name}: {open_jobs} of {len(jobs)} jobs were open; {count} scenes were stored")
     print(
         f"  in {time.perf_counter() - start:.0f} s.",
         summary([scene for _, scene in cases], scenes),
@@ -60,10 +59,14 @@ def batch(name: str, server: Served, cases: list[tuple[Path, Scene]], harm: Call
     )
 
 
+def end(root: psutil.Process) -> None:
+    kill([root, *root.children(recursive=True)] if root.is_running() else [])
+
+
 def node(stack: ExitStack, address: str, options: str, prefix: str = "exec") -> psutil.Process:
     ray = f"{TOOLS}/ray start --block --node-ip-address={address} --object-store-memory=1000000000 {options}"
     process = psutil.Popen(["unshare", "--mount", "sh", "-c", f"{prefix} {ray}"], stdout=subprocess.DEVNULL)
-    stack.callback(lambda: process.is_running() and kill([*process.children(recursive=True), process]))
+    stack.callback(end, process)
     time.sleep(10)
     return process
 
@@ -102,7 +105,7 @@ def main(files: list[Path], work: Path) -> None:
             "Killing the worker",
             server,
             next(batches),
-            lambda: kill([worker, *worker.children(recursive=True)]),
+            partial(end, worker),
         )
 
 

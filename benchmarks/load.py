@@ -8,11 +8,10 @@ Memory is the proportional set size of the server and all of Ray, so a shared pa
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from comparison import summary
 from serving import Served, in_one_process
 
 CLIENTS = 20
-QUERY = "SELECT ?path { ?source ew:concept/skos:prefLabel 'Dog'@en . ?scene ew:hasSource ?source ; ew:path ?path }"
+QUERY = "SELECT ?path { ?scene ew:hasSource/ew:concept/skos:prefLabel 'Dog'@en ; ew:path ?path }"
 
 
 def memory(server: Served) -> float:
@@ -66,18 +65,13 @@ def main(files: list[Path], work: Path) -> None:
     finally:
         server.stop()
     heard = sum(scene.recording.duration for scene in expected)
-    print(
-        f"One process: {heard / alone:.1f} times real time. Served: {heard / served:.1f}, or {alone / served:.0%}"
-    )
-    for name, own in (times | {"all reads": [one for own in times.values() for one in own]}).items():
-        print(
-            f"{name}: {len(own)} reads, median {np.median(own):.0f} ms, 95th percentile {np.percentile(own, 95):.0f}"
-        )
+    print(f"Times real time: {heard / alone:.1f} alone, {heard / served:.1f} served ({alone / served:.0%})")
+    for name, taken in (times | {"all": list(chain(*times.values()))}).items():
+        median, high = np.percentile(taken, [50, 95])
+        print(f"{name}: {len(taken)} reads, median {median:.0f} ms, 95th percentile {high:.0f} ms")
     print("GB, every 15 s:", *(f"{one:.1f}" for one in used))
-    print(
-        Counter({pool.name: pool.running for pool in status.pools}),
-        summary(expected, [j.result() for j in jobs]),
-    )
+    print({pool.name: pool.running for pool in status.pools})
+    print(summary(expected, [job.result() for job in jobs]))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def _slot(kind: type[Checked], name: str, revision: str, megabytes: int, *needs:
     return Slot(kind, Checkpoint(name, revision, needs), megabytes)
 
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 AUDIO_MODEL = ("config.json", "preprocessor_config.json", WEIGHTS)
 TOKENS = "tokenizer.json|vocab.*"
 # EARWITNESS_ and a slot's name, in capitals, may name another checkpoint for it.

@@ -52,23 +52,34 @@ class Transcriber:
 
     def hear(self, wave: Floats, languages: Counter[str]) -> Dictation:
         """Up to CHUNK samples, in whole steps. `languages` is the evidence of earlier chunks."""
+        return self.hear_all([(wave, languages)])[0]
+
+    def hear_all(self, chunks: list[tuple[Floats, Counter[str]]]) -> list[Dictation]:
+        """Those that are surely English are heard as one batch. They may be of different recordings."""
+        found: dict[int, Dictation] = {}
         if self.english:
-            sample = np.concatenate([part[: GLIMPSE // 2] for part in np.array_split(wave, 2)])
-            odds = self.multilingual.languages(self.multilingual.encode(sample, GLIMPSE))
-            if odds[ENGLISH] > SURE_OF_LANGUAGE:
-                words = self.english.words(self.english.encode(wave), wave, None)
-                return Dictation(words, "en", odds[ENGLISH], Counter({ENGLISH: len(wave)}))
-        encoded = self.multilingual.encode(wave)
+            halves = (np.array_split(wave, 2) for wave, _ in chunks)
+            samples = [np.concatenate([half[: GLIMPSE // 2] for half in both]) for both in halves]
+            glimpses = self.multilingual.languages(self.multilingual.encode(samples, GLIMPSE))
+            sure = {at: odds[ENGLISH] for at, odds in enumerate(glimpses) if odds[ENGLISH] > SURE_OF_LANGUAGE}
+            if waves := [chunks[at][0] for at in sure]:
+                heard = self.english.words(self.english.encode(waves), waves, None)
+                for at, wave, words in zip(sure, waves, heard, strict=True):
+                    found[at] = Dictation(words, "en", sure[at], Counter({ENGLISH: len(wave)}))
+        return [found.get(at) or self._hear_any(*chunk) for at, chunk in enumerate(chunks)]
+
+    def _hear_any(self, wave: Floats, languages: Counter[str]) -> Dictation:
+        encoded = self.multilingual.encode([wave])
         if not self.multilingual.model.is_multilingual:
-            return Dictation(self.multilingual.words(encoded, wave, None), "en", 0, Counter())
-        odds = self.multilingual.languages(encoded)
+            return Dictation(self.multilingual.words(encoded, [wave], None)[0], "en", 0, Counter())
+        [odds] = self.multilingual.languages(encoded)
         evidence = Counter({language: round(share * len(wave)) for language, share in odds.items()})
         sure = max(odds.values()) > SURE_OF_LANGUAGE
         language = max(odds, key=odds.__getitem__ if sure else (languages + evidence).__getitem__)
         if self.english and language == ENGLISH:
-            words = self.english.words(self.english.encode(wave), wave, None)
+            [words] = self.english.words(self.english.encode([wave]), [wave], None)
         else:
-            words = self.multilingual.words(encoded, wave, language)
+            [words] = self.multilingual.words(encoded, [wave], language)
         return Dictation(words, language.strip("<|>"), odds[language], evidence)
 
 
@@ -82,44 +93,60 @@ class Whisper:
         self.marks = {token.content: id for id, token in self.tokenizer.get_added_tokens_decoder().items()}
         self.log_mel = LogMel(self.model.n_mels)
 
-    def encode(self, wave: Floats, length: int = CHUNK) -> ctranslate2.StorageView:
-        whole = np.pad(wave, (0, -len(wave) % STEP))
-        padded = torch.nn.functional.pad(level(torch.from_numpy(whole)[None]), (0, length - len(whole)))
-        return self.model.encode(
-            ctranslate2.StorageView.from_array(self.log_mel(padded).contiguous().numpy())
-        )
+    def encode(self, waves: list[Floats], length: int = CHUNK) -> ctranslate2.StorageView:
+        def features(wave: Floats) -> torch.Tensor:
+            whole = torch.from_numpy(np.pad(wave, (0, -len(wave) % STEP)))
+            mels: torch.Tensor = self.log_mel(
+                torch.nn.functional.pad(level(whole[None]), (0, length - len(whole)))
+            )
+            return mels
 
-    def languages(self, encoded: ctranslate2.StorageView) -> dict[str, float]:
-        return dict(self.model.detect_language(encoded)[0])
+        batch = torch.cat(list(map(features, waves))).contiguous()
+        return self.model.encode(ctranslate2.StorageView.from_array(batch.numpy()))
 
-    def words(self, encoded: ctranslate2.StorageView, wave: Floats, language: str | None) -> list[Word]:
+    def languages(self, encoded: ctranslate2.StorageView) -> list[dict[str, float]]:
+        return list(map(dict, self.model.detect_language(encoded)))
+
+    def words(
+        self, encoded: ctranslate2.StorageView, waves: list[Floats], language: str | None
+    ) -> list[list[Word]]:
         """A checkpoint for English alone takes no language."""
         task = (language, "<|transcribe|>") if language else ()
         start = [self.marks[mark] for mark in ("<|startoftranscript|>", *task)]
-        tokens = self._decode(encoded, start, len(wave) / RATE)
-        if not tokens:
-            return []
-        path = np.array(self.model.align(encoded, start, [tokens], 2 * len(wave) // HOP)[0].alignments)
-        entries = path[np.searchsorted(path[:, 0], np.arange(len(tokens) + 1)).clip(max=len(path) - 1), 1]
-        return self._group(tokens, (entries * HOP / RATE).tolist(), spaced=language not in UNSPACED)
+        texts, found = self._decode(encoded, start, [len(wave) / RATE for wave in waves]), []
+        frames = [2 * len(wave) // HOP for wave in waves]
+        aligned = self.model.align(encoded, start, [tokens or [0] for tokens in texts], frames)
+        for tokens, path in zip(texts, (np.array(one.alignments) for one in aligned), strict=True):
+            entries = path[np.searchsorted(path[:, 0], np.arange(len(tokens) + 1)).clip(max=len(path) - 1), 1]
+            found.append(
+                self._group(tokens, (entries * HOP / RATE).tolist(), spaced=language not in UNSPACED)
+            )
+        return found
 
-    def _decode(self, encoded: ctranslate2.StorageView, start: list[int], seconds: float) -> list[int]:
+    def _decode(
+        self, encoded: ctranslate2.StorageView, start: list[int], seconds: list[float]
+    ) -> list[list[int]]:
         """Its own timestamps are coarse and go unused, but asking for them makes it skip less."""
+        texts: dict[int, list[int]] = {}
         for banned_repeats in (0, 3):  # the second try breaks a loop
-            [result] = self.model.generate(
+            results = self.model.generate(
                 encoded,
-                [start],
+                [start] * len(seconds),
                 beam_size=BEAM,
-                max_length=min(448, 2 * int(16 + 12 * seconds)),  # it writes half of this at most
+                max_length=min(448, 2 * int(16 + 12 * max(seconds))),  # it writes half of this at most
                 no_repeat_ngram_size=banned_repeats,
                 return_scores=True,
                 return_no_speech_prob=True,
             )
-            tokens = [t for t in result.sequences_ids[0] if t < self.marks["<|endoftext|>"]]
-            text = self.tokenizer.decode(tokens).encode()
-            if len(text) < REPETITIVE * len(zlib.compress(text)):
+            for at, result in enumerate(results):
+                tokens = [t for t in result.sequences_ids[0] if t < self.marks["<|endoftext|>"]]
+                text = self.tokenizer.decode(tokens).encode()
+                if banned_repeats or len(text) < REPETITIVE * len(zlib.compress(text)):
+                    silent = result.no_speech_prob > NO_SPEECH and result.scores[0] < DOUBTFUL
+                    texts.setdefault(at, [] if silent else tokens)
+            if len(texts) == len(seconds):
                 break
-        return [] if result.no_speech_prob > NO_SPEECH and result.scores[0] < DOUBTFUL else tokens
+        return [texts[at] for at in range(len(seconds))]
 
     def _group(self, tokens: list[int], entries: list[float], spaced: bool) -> list[Word]:
         """`entries` holds the time at which each token starts, and at which the last one ends."""

@@ -172,11 +172,11 @@ def test_the_full_set_gets_pools_of_its_own(cluster, intake, small_checkpoints, 
 
 @given(st.integers(0, 40), st.integers(-5, 20), st.integers(0, 20))
 def test_a_shared_track_reads_like_its_own(cluster, size, start, length):
-    from earwitness.services.cluster import parcels, sharing
+    from earwitness.services.cluster import board, parcels, sharing
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sharing, "PIECE", 7)
         own = track(np.arange(1, size + 1), 3)
-        shared = parcels.unpack(parcels.pack(own, cluster._board))
+        shared = parcels.unpack(parcels.pack(own, board.Link(cluster._board, "none")))
         assert (shared.steps, shared.size) == (own.steps, own.size)
         assert np.array_equal(shared.read(start, start + length), own.read(start, start + length))

@@ -5,6 +5,7 @@ from earwitness.audio.decoding import read_whole
 from earwitness.audio.units import RATE
 from earwitness.models.checkpoints import whisper_folder
 from earwitness.models.listener import Listener
+from earwitness.services.local import models_of
 from tests.builders import GARAGE, track
 
 
@@ -34,3 +35,12 @@ def test_bfloat16_agrees_with_full_precision(monkeypatch):
     (scores, layers), (reduced_scores, reduced_layers) = results
     assert np.abs(scores - reduced_scores).max() < 0.1
     assert (layers - reduced_layers).std() < 0.05 * layers.std()
+
+
+def test_windows_of_several_recordings_give_in_one_batch_what_they_give_alone(monkeypatch):
+    listener = models_of("compact").listener
+    waves = list(read_whole(GARAGE)[: 24 * RATE].reshape(3, -1) * np.float32([[1], [0.01], [3]]))
+    alone = listener.run(waves, ("layers",), None)
+    monkeypatch.setattr(listener, "batch", 16)
+    for one, other in zip(alone, listener.run(waves, ("layers",), None), strict=True):
+        assert all(np.abs(one[part] - other[part]).mean() < 0.002 for part in ("scores", "layers"))

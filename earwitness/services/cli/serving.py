@@ -1,6 +1,5 @@
 """`earwitness serve`."""
 
-import os
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -58,7 +57,6 @@ def serve(
         if host not in LOOPBACK:
             note("Other machines can connect, and HTTP is not encrypted: put a TLS proxy in front.")
         note(f"Joining Ray at {ray}." if ray else "Starting Ray.")
-        os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a thread that outlasts Ray starts another
         from earwitness.services.cluster.session import connect
 
         with connect(ray) as cluster:

@@ -2,5 +2,6 @@
 
 import os
 
-# Ray reads this when it is imported.
+# Ray reads these when it is imported. Without the first, a late call would start a new Ray after the end.
+os.environ.setdefault("RAY_ENABLE_AUTO_CONNECT", "0")
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")

@@ -119,7 +119,7 @@ def _run(parcel: Parcel) -> Parcel:
 
 def _run_together(parcels: list[Parcel]) -> list[Parcel]:
     """Each holds a packed function of a list, and an item. Those with equal functions make one call."""
-    groups, results = defaultdict(list), {}
+    groups, results = defaultdict(list), dict[int, Parcel]()
     for at, (function, item) in enumerate(map(unpack, parcels)):
         groups[function.data, *function.refs].append((at, function, item))
     for places, (function, *_), items in (zip(*group, strict=True) for group in groups.values()):

@@ -15,15 +15,18 @@ class Board:
 
     def __init__(self) -> None:
         self.jobs: dict[str, tuple[str, float]] = {}
+        self.pieces: dict[str, list[Any]] = {}
 
-    def adopt(self, piece: object) -> list[Any]:
-        return [ray.put(piece)]
+    def adopt(self, job: str, piece: object) -> list[Any]:
+        """It is held until the job ends: Ray may lose count of a reference that actors hand on."""
+        self.pieces.get(job, []).append(ref := ray.put(piece))
+        return [ref]
 
     def open(self, job: str) -> None:
-        self.jobs[job] = "Reading", 0
+        self.jobs[job], self.pieces[job] = ("Reading", 0), []
 
     def close(self, job: str) -> None:
-        del self.jobs[job]
+        del self.jobs[job], self.pieces[job]
 
     def read(self, job: str) -> tuple[str, float]:
         return self.jobs[job]
@@ -34,11 +37,14 @@ class Board:
         return wanted
 
 
-class Poster:
-    """A progress callback, for an actor."""
+class Link:
+    """A job's way to the board, from any actor. Called, it posts progress."""
 
     def __init__(self, board: Any, job: str) -> None:
         self.board, self.job, self.stage, self.last = board, job, "", 0.0
+
+    def adopt(self, piece: object) -> Any:
+        return ray.get(self.board.adopt.remote(self.job, piece))[0]
 
     def __call__(self, stage: str, done: float) -> None:
         if stage != self.stage or time.monotonic() > self.last + EVERY:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from earwitness.models.extraction import Extractors
 from earwitness.models.full.clap import Clap
-from earwitness.models.full.tagger import Tagger
+from earwitness.models.full.tagger import SpectrogramTransformer, Tagger
 from earwitness.models.full.tasnet import TasNet
 from earwitness.models.full.wespeaker import WeSpeaker
 from earwitness.models.hub import Checkpoint
@@ -26,7 +26,8 @@ from earwitness.services.cluster.parcels import Lasting, Recipe, pack
 AT_ONCE = 16  # windows, bouts or chunks of one recording that are under way
 SLOTS = {"transcriber": "transcript", "tagger": "tagger", "clap": "zero_shot", "tasnet": "overlaps"}
 SLOTS |= {"voices": "voices"}  # by pool, the slot whose checkpoint it loads
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _lasting = Lasting()
 
 
@@ -48,7 +49,7 @@ class RemoteModels(Models):
 
     @cached_property
     def listener(self) -> Listener:
-        return _stand_in(Listener, batch=1, run=self._windows)
+        return _stand_in(Listener, batch=1, run=partial(self._batched, "listener", "listener.run"))
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -64,11 +65,11 @@ class RemoteModels(Models):
 
     @cached_property
     def transcriber(self) -> Transcriber:
-        return self._remote(Transcriber, "transcriber", "transcriber", "hear")
+        return _stand_in(Transcriber, hear_all=partial(self._batched, "transcriber", "transcriber.hear_all"))
 
     @cached_property
     def tagger(self) -> Tagger | None:
-        return self._upgrade(Tagger, "tagger", "score", "labels")
+        return self._upgrade(SpectrogramTransformer, "tagger", "score", "labels")
 
     @cached_property
     def clap(self) -> Clap | None:
@@ -82,11 +83,12 @@ class RemoteModels(Models):
     def voices(self) -> WeSpeaker | None:
         return self._upgrade(WeSpeaker, "voices", "embed")
 
-    def _windows(self, waves: list[Any], parts: tuple[str, ...], taught: Taught | None) -> list[Any]:
-        function = pack(partial(_listen, parts, taught), substitute=_taught_once)
-        return [ask("listener", pack((function, wave)), batched=True) for wave in waves]
+    def _batched(self, pool: str, name: str, items: list[Any], *shared: object) -> list[Any]:
+        """For a method that takes a list. Other scenes' items join it, if they share the other arguments."""
+        function = pack(partial(_use_on, *self._slot(pool), name, shared), substitute=_taught_once)
+        return [ask(pool, pack((function, item)), batched=True) for item in items]
 
-    def _upgrade(self, kind: Any, pool: str, method: str, *values: str) -> Any:
+    def _upgrade(self, kind: type[Item], pool: str, method: str, *values: str) -> Item | None:
         if SLOTS[pool] not in self.checkpoints:
             return None
         model = self._remote(kind, pool, pool, method)
@@ -97,8 +99,10 @@ class RemoteModels(Models):
         return _stand_in(kind, **{name: partial(self._call, pool, f"{model}.{name}") for name in methods})
 
     def _call(self, pool: str, name: str, *arguments: object) -> Any:
-        slot = SLOTS.get(pool, "")
-        return ask(pool, pack((_use, (slot, self.checkpoints.get(slot), name, arguments), None)))
+        return ask(pool, pack((_use, (*self._slot(pool), name, arguments), None)))
+
+    def _slot(self, pool: str) -> tuple[str, Checkpoint | None]:
+        return (slot := SLOTS.get(pool, "")), self.checkpoints.get(slot)
 
 
 def pools_for(models: Models) -> list[str]:
@@ -138,5 +142,7 @@ def _use(slot: str, checkpoint: Checkpoint | None, name: str, arguments: tuple[o
     return found(*arguments) if callable(found) else found
 
 
-def _listen(parts: tuple[str, ...], taught: Taught | None, waves: list[Any]) -> list[Any]:
-    return _loaded("", None).listener.run(waves, parts, taught)
+def _use_on(
+    slot: str, checkpoint: Checkpoint | None, name: str, shared: tuple[object, ...], items: object
+) -> object:
+    return _use(slot, checkpoint, name, (items, *shared))

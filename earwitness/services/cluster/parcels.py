@@ -14,7 +14,8 @@ from ray.actor import ActorHandle
 from ray.cloudpickle import CloudPickler
 
 from earwitness.audio.tracks import Track
-from earwitness.services.cluster.sharing import Ref, SharedTrack
+from earwitness.services.cluster.board import Link
+from earwitness.services.cluster.sharing import Ref, SharedTrack, fetch
 
 KEPT = 32  # lasting objects, on either side
 Recipe = tuple[Callable[..., object], tuple[object, ...]]  # what the other side calls, to get its own object
@@ -27,22 +28,22 @@ class Parcel:
     refs: list[Ref]  # Ray must see these, to keep their objects alive
 
 
-def pack(value: object, owner: Any = None, substitute: Substitute | None = None) -> Parcel:
+def pack(value: object, owner: Link | None = None, substitute: Substitute | None = None) -> Parcel:
     refs: list[Ref] = []
 
-    class Packer(CloudPickler):  # type: ignore[misc]
+    class Packer(CloudPickler):
         def persistent_id(self, one: object) -> int | None:
             if isinstance(one, ray.ObjectRef | ActorHandle):
                 refs.append(one)
                 return len(refs) - 1
             return None
 
-        def reducer_override(self, one: object) -> object:
+        def reducer_override(self, one: object) -> Any:
             if isinstance(one, Track):
                 return SharedTrack, SharedTrack.parts_of(one, owner)
-            return (substitute and substitute(one)) or super().reducer_override(one)
+            return (substitute and substitute(one)) or super().reducer_override(one)  # type: ignore[no-untyped-call]
 
-    Packer(data := io.BytesIO()).dump(value)
+    Packer(data := io.BytesIO()).dump(value)  # type: ignore[no-untyped-call]
     return Parcel(data.getvalue(), refs)
 
 
@@ -68,9 +69,9 @@ class Lasting:
             self._sent.move_to_end(id(one))
             if len(self._sent) > KEPT:
                 self._sent.popitem(last=False)
-            return _fetch, (self._sent[id(one)][1],)
+            return _opened, (self._sent[id(one)][1],)
 
 
 @lru_cache(KEPT)
-def _fetch(ref: Ref) -> object:
-    return unpack(ray.get(ref))
+def _opened(ref: Ref) -> object:
+    return unpack(fetch(ref))

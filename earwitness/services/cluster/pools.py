@@ -11,7 +11,7 @@ from typing import Any, Literal
 import ray
 from ray import serve
 
-MOST_ACTORS = 1000  # in a pool; the cluster's resources are the real limit
+MOST_ACTORS, MOST_ON_A_NODE = 1000, 100  # of a pool; the cluster's resources are the real limit
 SPARE = 2  # cores' worth beside one actor of each pool, into which the busiest pools grow
 GIGABYTE, SLIVER = 2**30, 0.001
 PREFIX = f"earwitness-{version('earwitness')}-"
@@ -83,7 +83,9 @@ def pools() -> list[Pool]:
     found, gpu = [], has_gpu()
     for name, application in serve.status().applications.items():
         if need := name.startswith(PREFIX) and NEEDS[name := name.removeprefix(PREFIX)]:
-            states = {s: n for one in application.deployments.values() for s, n in one.replica_states.items()}
+            states: dict[str, int] = {
+                s: n for one in application.deployments.values() for s, n in one.replica_states.items()
+            }
             running = states.get("RUNNING", 0)
             found.append(Pool(name, need.role, running, running + states.get("STARTING", 0), gpu * need.gpus))
     return found
@@ -104,7 +106,7 @@ def _application(name: str) -> Any:
         Actor,
         name=name,
         ray_actor_options=resources | {"num_gpus": has_gpu() * need.gpus},
-        max_replicas_per_node=None if name in CORE else 2,
+        max_replicas_per_node=MOST_ON_A_NODE if name in CORE else 2,
         max_ongoing_requests=2 * need.load,
         autoscaling_config={
             "min_replicas": 1,

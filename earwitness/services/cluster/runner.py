@@ -20,7 +20,7 @@ from earwitness.errors import RecordingError
 from earwitness.scene.options import Progress
 from earwitness.services.cluster import pools
 from earwitness.services.cluster.actors import GLANCE, LostError, ask
-from earwitness.services.cluster.board import Board, Poster
+from earwitness.services.cluster.board import Board, Link
 from earwitness.services.cluster.models import as_remote, pools_for
 from earwitness.services.cluster.parcels import Lasting, Recipe, pack
 from earwitness.services.cluster.sharing import SharedOriginal
@@ -29,7 +29,8 @@ from earwitness.services.local import Call, Runtime
 IN_FLIGHT = 2  # recordings for each core; more than the pools take at once, so that they grow
 MOST_IN_FLIGHT = 512
 SHARED_TRIES, LONE_TRIES = 1, 1
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Cluster:
@@ -37,7 +38,7 @@ class Cluster:
         pools.handle.cache_clear()
         pools.deploy(pools.CORE)
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        self._board = ray.remote(Board).options(num_cpus=0, scheduling_strategy=here).remote()
+        self._board: Any = ray.remote(Board).options(num_cpus=0, scheduling_strategy=here).remote()
         self._agents, self._gate, self._deploy = Lasting(as_remote), Gate(), cache(pools.deploy)
 
     @property
@@ -94,7 +95,7 @@ class Cluster:
 
         def substitute(one: object) -> Recipe | None:
             if one is progress:
-                return Poster, (board, job)
+                return Link, (board, job)
             if isinstance(one, Original):
                 return SharedOriginal, file
             return (
@@ -106,7 +107,7 @@ class Cluster:
 
         def call(pool: str, function: Callable[..., Result], *arguments: Any) -> Result:
             result: Result = ask(
-                pool, pack((function, arguments, board), board, substitute), meanwhile=report
+                pool, pack((function, arguments, progress), substitute=substitute), meanwhile=report
             )
             report()
             return result

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from earwitness.errors import EarwitnessError
 
@@ -35,10 +35,16 @@ def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
 
     from earwitness.services.cluster.runner import Cluster
 
-    own = {} if address else {"include_dashboard": False, "object_store_memory": STORE, **resources}
+    own: dict[str, Any] = (
+        {} if address else {"include_dashboard": False, "object_store_memory": STORE, **resources}
+    )
     try:
         ray.init(
-            address or "local", namespace="earwitness", log_to_driver=False, logging_level="ERROR", **own
+            address or "local",
+            namespace="earwitness",
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            **own,
         )
     except (ConnectionError, ValueError, RuntimeError) as error:
         problem = f"cannot join Ray at {address}" if address else "cannot start Ray"

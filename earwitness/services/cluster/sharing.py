@@ -3,6 +3,7 @@
 import math
 import tempfile
 import weakref
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,11 @@ import ray
 from earwitness.audio.original import Original
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import Floats
+from earwitness.services.cluster.board import Link
 
 PIECE = 2**21  # values of four bytes; a node fetches only the pieces that it reads
 Ref = Any  # an ObjectRef
+fetch: Callable[[Ref], Any] = ray.get
 
 
 class SharedTrack(Track):
@@ -24,10 +27,10 @@ class SharedTrack(Track):
     def __init__(self, row: tuple[int, ...], size: int, refs: list[Ref]) -> None:
         self.row, self._size, self.refs = row, size, refs
         self.steps = math.ceil(size / math.prod(row))
-        self._piece = lru_cache(2)(lambda at: ray.get(refs[at]))
+        self._piece = lru_cache(2)(lambda at: fetch(refs[at]))
 
     @classmethod
-    def parts_of(cls, track: Track, owner: Any) -> tuple[tuple[int, ...], int, list[Ref]]:
+    def parts_of(cls, track: Track, owner: Link | None) -> tuple[tuple[int, ...], int, list[Ref]]:
         if isinstance(track, cls):
             return track.row, track.size, track.refs
 
@@ -35,8 +38,9 @@ class SharedTrack(Track):
             track.fill(first, values := np.empty(min(PIECE, track.size - first), np.float32))
             return values
 
+        assert owner, "only an agent makes tracks"
         # An object lives no longer than its owner, which so must not be an actor that may retire or die.
-        refs = [ray.get(owner.adopt.remote(piece(first)))[0] for first in range(0, track.size, PIECE)]
+        refs = [owner.adopt(piece(first)) for first in range(0, track.size, PIECE)]
         return track.row, track.size, refs
 
     @property
@@ -68,5 +72,5 @@ class SharedOriginal(Original):
         weakref.finalize(self, folder.cleanup)
         with (path := Path(folder.name, f"recording{self.suffix}")).open("wb") as file:
             for ref in self.refs:
-                file.write(ray.get(ref))
+                file.write(fetch(ref))
         return path
