@@ -1,6 +1,6 @@
 """Twenty clients submit to an embedded server while another one reads, beside the batch in one process.
 
-Usage: load.py WAV...    sixty distinct files or more. Start-up is left out on both sides
+Usage: load.py WAV...    distinct files, of which one process takes the first 40. Start-up is left out
 
 Memory is the proportional set size of the server and all of Ray, so a shared page counts once.
 """
@@ -19,7 +19,7 @@ import psutil
 from comparison import summary
 from serving import Served, in_one_process
 
-CLIENTS = 20
+CLIENTS, ALONE = 20, 40
 QUERY = "SELECT ?path { ?scene ew:hasSource/ew:concept/skos:prefLabel 'Dog'@en ; ew:path ?path }"
 
 
@@ -33,7 +33,7 @@ def memory(server: Served) -> float:
 
 def main(files: list[Path], work: Path) -> None:
     with ProcessPoolExecutor(1) as apart:  # so that its models are gone afterwards
-        expected, alone = apart.submit(in_one_process, files, work / "alone").result()
+        expected, alone = apart.submit(in_one_process, files[:ALONE], work / "alone").result()
     server = Served(work / "served")
     try:
         reader, clients = server.client(), [server.client() for _ in range(CLIENTS)]
@@ -59,19 +59,22 @@ def main(files: list[Path], work: Path) -> None:
                 asked = time.perf_counter()
                 reads[name]()
                 times[name].append(1000 * (time.perf_counter() - asked))
-                used += [memory(server)] if asked > start + 15 * len(used) else []
+                used += [memory(server)] if asked > start + 30 * len(used) else []
                 time.sleep(0.2)
         served, status = time.perf_counter() - start, reader.status()
     finally:
         server.stop()
-    heard = sum(scene.recording.duration for scene in expected)
-    print(f"Times real time: {heard / alone:.1f} alone, {heard / served:.1f} served ({alone / served:.0%})")
+    scenes = [job.result() for job in jobs]
+    one, many = (
+        sum(s.recording.duration for s in own) / t for own, t in ((expected, alone), (scenes, served))
+    )
+    print(f"Times real time: {one:.1f} in one process, {many:.1f} served ({many / one:.0%})")
     for name, taken in (times | {"all": list(chain(*times.values()))}).items():
         median, high = np.percentile(taken, [50, 95])
         print(f"{name}: {len(taken)} reads, median {median:.0f} ms, 95th percentile {high:.0f} ms")
-    print("GB, every 15 s:", *(f"{one:.1f}" for one in used))
+    print("GB, every 30 s:", *(f"{one:.1f}" for one in used))
     print({pool.name: pool.running for pool in status.pools})
-    print(summary(expected, [job.result() for job in jobs]))
+    print(summary(expected, scenes[:ALONE]))
 
 
 if __name__ == "__main__":

@@ -192,7 +192,7 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     library: LibraryFolder = None,
 ) -> None:
-    """Delete all that the library holds of some recordings. Their audio files stay."""
+    """Delete all that the library holds of some recordings. Your own audio files stay."""
     from earwitness.services import upkeep
 
     with opened(library or context.obj) as archive:

@@ -12,7 +12,7 @@ import ray
 from ray import serve
 
 MOST_ACTORS, MOST_ON_A_NODE = 1000, 100  # of a pool; the cluster's resources are the real limit
-SPARE = 2  # cores' worth beside one actor of each pool, into which the busiest pools grow
+SPARE = 1  # actors' worth of room on a small node, into which the busiest pool grows
 GIGABYTE, SLIVER = 2**30, 0.001
 PREFIX = f"earwitness-{version('earwitness')}-"
 
@@ -22,7 +22,7 @@ class Need:
     role: Literal["agent", "model"]
     cpus: float  # of one actor, on nodes that are large enough
     gpus: float = 0  # where there are any. One actor of each pool fits on one
-    gigabytes: float = 0.7
+    gigabytes: float = 0.8
     load: int = 2  # calls for each actor, from which the pool grows
 
 
@@ -35,7 +35,7 @@ CORE = {
     "listener": Need("model", 1, 0.15, load=8),
     "extractors": Need("model", 1, 0.1, load=4),
     "namer": Need("model", 1, 0.1, load=4),
-    "transcriber": Need("model", 1, 0.25, 1),
+    "transcriber": Need("model", 1, 0.25, 1.5),
 }
 # These start when a set first needs them. They fit into what the others leave of each core, so that grown
 # pools cannot shut them out, and yet keep off a node that offers none.
@@ -94,14 +94,11 @@ def pools() -> list[Pool]:
 def _application(name: str) -> Any:
     from earwitness.services.cluster.actors import Actor
 
-    need, wanted = NEEDS[name], sum(one.cpus for one in CORE.values()) + SPARE
-    # One actor of each pool must fit on any node that is left. With no cores yet, the autoscaler is asked.
-    sizes = [node["Resources"].get("CPU") for node in ray.nodes() if node["Alive"]]
-    scale = 0.99 * min([wanted, *filter(None, sizes)]) / wanted
-    resources = {
-        "num_cpus": max(round(need.cpus * scale, 3), SLIVER),
-        "memory": int(need.gigabytes * GIGABYTE),
-    }
+    need = NEEDS[name]
+    cpus = need.cpus * _scale("CPU", sum(one.cpus for one in CORE.values()) + SPARE)
+    memory = need.gigabytes * GIGABYTE
+    memory *= _scale("memory", GIGABYTE * (sum(one.gigabytes for one in CORE.values()) + 2 * SPARE))
+    resources = {"num_cpus": max(round(cpus, 3), SLIVER), "memory": int(memory)}
     return serve.deployment(
         Actor,
         name=name,
@@ -119,3 +116,9 @@ def _application(name: str) -> Any:
         health_check_timeout_s=300,  # loading a model may hold the interpreter for long
         logging_config={"enable_access_log": False, "log_level": logging.WARNING},
     ).bind(name)
+
+
+def _scale(resource: str, wanted: float) -> float:
+    """One actor of each pool must fit on any worker that is left. With none yet, the autoscaler is asked."""
+    workers = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    return float(0.99 * min([wanted, *(own.get(resource, 0) for own in workers)]) / wanted)
