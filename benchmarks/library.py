@@ -83,7 +83,7 @@ def _answer(graph: Graph, query: str) -> list[object]:
 
 
 def adding(archive: Archive) -> None:
-    records = list(map(Generator().record, range(-ADDED, 0)))
+    records = list(map(Generator().record, range(10**9, 10**9 + ADDED)))
     stored, indexed = [], []
     for record in records:
         start = time.perf_counter()

@@ -10,7 +10,7 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, exc
 
 from earwitness.errors import LibraryError
-from earwitness.library.folder import Library, explaining
+from earwitness.library.folder import DATABASE, Library, explaining
 from earwitness.library.schema import VERSION, metadata
 
 PATIENCE = 600  # seconds that a writer waits for its turn
@@ -19,7 +19,7 @@ PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "mma
 
 class Database:
     def __init__(self, library: Library) -> None:
-        self.path = library.folder / "library.db"
+        self.path = library.folder / DATABASE
 
     @property
     def exists(self) -> bool:

@@ -14,6 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from earwitness.errors import LibraryError
 
+# A library may be put into a folder of the user's, and its caches get deleted, so the names are its own.
+DATABASE, INDEX, STEMS = "earwitness.db", "earwitness-index", "earwitness-stems"
 Stored = TypeVar("Stored", bound=BaseModel)
 
 

@@ -93,6 +93,8 @@ class Archive:
         return self._admit(sighting, heard, told, None)
 
     def keep(self, sighting: Sighting, analysis: Analysis, told: Clues) -> Scene:
+        """The library may have been set never to transcribe since the analysis began."""
+        analysis = analysis if self.library.settings.transcribe else analysis.wordless()
         return self._admit(sighting, analysis.scene, told, analysis)
 
     def preview(self, sighting: Sighting, heard: Scene, told: Clues) -> Scene:

@@ -18,7 +18,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from earwitness.errors import EarwitnessError, QueryError
-from earwitness.library.folder import Library, explaining
+from earwitness.library.folder import INDEX, Library, explaining
 from earwitness.ontology.sparql import answer, answer_as
 from earwitness.services.indexing import Indexer
 
@@ -40,7 +40,7 @@ class Keeper:
     """Whoever waits for the index holds the turnstile, which tells its owner to let go."""
 
     def __init__(self, library: Library, folder: Path) -> None:
-        self.indexer = Indexer(library, folder / "index", lambda stage, done: reply(stage=stage, done=done))
+        self.indexer = Indexer(library, folder / INDEX, lambda stage, done: reply(stage=stage, done=done))
         self.owner, self.turnstile = FileLock(folder / ".index.lock"), FileLock(folder / ".index-turn.lock")
 
     def serve(self, request: dict[str, Any]) -> tuple[str | None, bytes]:

@@ -15,6 +15,7 @@ from earwitness.library.folder import Library
 from earwitness.library.found import Found
 from earwitness.library.lessons import Lessons
 from earwitness.library.prints import Impression
+from earwitness.library.scenes import Scenes
 from earwitness.ontology.rulebook import settings, situations
 from earwitness.ontology.selection import concepts_called, words_in
 from earwitness.ontology.use_cases import use_case
@@ -76,6 +77,7 @@ class Reader:
 
     def __init__(self, archive: Archive, connection: Connection) -> None:
         self.connection, self.ontology = connection, archive.vocabulary(connection)
+        self._stored = frozenset(Scenes(connection).concepts())  # a broad word may stand for thousands more
         self._said: list[str] = []
 
     @property
@@ -91,7 +93,7 @@ class Reader:
         if request.use_case:
             case = use_case(request.use_case, self.ontology)
             context = (("while", wanted), *context) if text else context
-            wanted = Wanted(case.sounds | set(case.situations))
+            wanted = Wanted((case.sounds & self._stored) | set(case.situations))
             self._said = [case.name, *(["while", *self._said] if text else [])]
         clock = parse_hours(between) if between else None
         self._said += filter(None, [place and f"at {place}", clock and f"from {clock[0]} to {clock[1]}"])
@@ -156,7 +158,7 @@ class Reader:
             if words in map(_bare, (rule.label, *rule.other_labels))
         }
         for label in concepts_called(text, self.ontology):
-            found[label.split(",")[0]] = frozenset(self.ontology.narrower(label))
+            found[label.split(",")[0]] = self._stored & self.ontology.narrower(label)
         return found
 
     def _is_said(self, text: str) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from earwitness.library.analyses import Analyses
-from earwitness.library.folder import Library, explaining
+from earwitness.library.folder import INDEX, STEMS, Library, explaining
 from earwitness.library.jobs import Jobs
 from earwitness.library.origins.clues import parse_zone
 from earwitness.library.recordings import Known, Recordings
@@ -18,7 +18,7 @@ REBUILT = 10_000  # scenes; up to this many, an index is cheap enough to build a
 
 
 def stems_folder(library: Library, id: str = "") -> Path:
-    return library.folder / "stems" / id
+    return library.folder / STEMS / id
 
 
 def uploads_folder(library: Library, id: str = "") -> Path:
@@ -77,6 +77,6 @@ def _scrub(archive: Archive) -> None:
     archive.database.scrub()
     with archive.database.reading() as connection:
         small = len(Scenes(connection)) <= REBUILT
-    if (archive.library.folder / "index").exists():
+    if (archive.library.folder / INDEX).exists():
         index = index_of(archive.library)
         index.drop() if small else index.update(archive.progress)

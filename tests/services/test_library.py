@@ -211,7 +211,16 @@ def test_the_stem_cache_keeps_to_its_size(tmp_path, library):
     size = sum(file.stat().st_size for file in stem_cache.stems(archive, first).parent.rglob("*"))
     for known in (second, first, third):
         stem_cache.stems(archive, known, round(size * 1.5))
-    assert {folder.name for folder in (library / "stems").glob("[!.]*")} == {first.id, third.id}
+    assert {folder.name for folder in (library / "earwitness-stems").glob("[!.]*")} == {first.id, third.id}
+
+
+def test_a_library_in_a_folder_of_the_users_harms_nothing_there(tmp_path):
+    own = [excerpt(tmp_path / name) for name in ("index/a.wav", "stems/a.wav", "uploads/a.wav")]
+    earwitness.analyze(own[0], depth="events", library=tmp_path)
+    assert earwitness.query("ASK { ?scene a ew:Scene }", library=tmp_path)
+    stem_cache.stems(archive := Archive.at(tmp_path), archive.one(own[0]), 0)
+    assert run(tmp_path, "library", "delete", own[0]).exit_code == 0
+    assert all(path.exists() for path in own)
 
 
 def test_a_library_can_be_set_never_to_transcribe(tmp_path, library):

@@ -173,14 +173,14 @@ def test_an_index_that_follows_changes_ends_like_one_that_is_built_anew(tmp_path
 
 def test_a_damaged_index_or_a_restored_database_is_no_harm(tmp_path):
     stock(tmp_path, *village()[:1])
-    backup = (tmp_path / "library.db").read_bytes()
+    backup = (tmp_path / "earwitness.db").read_bytes()
     stock(tmp_path, *village()[1:2])
     assert len(rows(SCENES, tmp_path)) == 2
-    (tmp_path / "library.db").write_bytes(backup)
+    (tmp_path / "earwitness.db").write_bytes(backup)
     stock(tmp_path, record("other", cast("Cat", (1, 2))))
     assert rows(SCENES, tmp_path) == [("/archive/other.wav",), ("/archive/wet.wav",)]
     Index(Library(tmp_path)).update()  # takes the store over, and ends
-    (tmp_path / "index/triples/CURRENT").write_text("damaged")
+    (tmp_path / "earwitness-index/triples/CURRENT").write_text("damaged")
     assert len(rows(SCENES, tmp_path)) == 2
 
 

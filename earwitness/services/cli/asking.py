@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from earwitness.errors import QueryError, RecordingError
-from earwitness.library.folder import Library
+from earwitness.library.folder import DATABASE, Library
 from earwitness.library.found import Found
 from earwitness.ontology.cookbook import cookbook
 from earwitness.services.api import model_set
@@ -53,7 +53,7 @@ def query(
     with exiting(FAILED), working() as progress:
         index = index_of(Library.at(library))
         results = index.query(_text_of(sparql), "turtle" if format == "turtle" else "json", timeout, progress)
-    if not (index.library.folder / "library.db").exists():
+    if not (index.library.folder / DATABASE).exists():
         note(f"The library {index.library.folder} holds no scenes yet.")
     if format == "json" or format == "turtle":
         tables.write(results.rstrip() + b"\n")
