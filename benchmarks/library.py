@@ -71,8 +71,8 @@ def against_rdflib(archive: Archive, ours: dict[str, float]) -> None:
     for row in rows:
         graph.parse(data=index.query(f"CONSTRUCT WHERE {{ ?s <{row['p']}> ?o }}", "turtle", 600))
     ratios = []
-    for name, text in queries().items():
-        theirs, count = timed(partial(_answer, graph, text), 1)
+    for name, recipe in cookbook().items():
+        theirs, count = timed(partial(_answer, graph, recipe.text), 1)
         ratios.append(theirs / ours[name])
         print(f"| {name} | {count} | {theirs:.0f} ms in rdflib | {ratios[-1]:.1f} times |", flush=True)
     print(f"{len(graph)} triples; geometric mean of the ratios {statistics.geometric_mean(ratios):.1f}")

@@ -48,7 +48,7 @@ def main(files: list[Path], work: Path) -> None:
         for read in reads.values():
             read()
         times, used = {name: list[float]() for name in reads}, [memory(server)]
-        start = time.perf_counter()
+        start, spent = time.perf_counter(), sum(server.process.cpu_times()[:2])
         with ThreadPoolExecutor(CLIENTS) as threads:
             jobs = [
                 threads.submit(lambda c, f: c.submit(f).result(), *own) for own in zip(cycle(clients), files)
@@ -62,6 +62,7 @@ def main(files: list[Path], work: Path) -> None:
                 used += [memory(server)] if asked > start + 30 * len(used) else []
                 time.sleep(0.2)
         served, status = time.perf_counter() - start, reader.status()
+        print(f"The server's own process: {sum(server.process.cpu_times()[:2]) - spent:.0f} s of CPU")
     finally:
         server.stop()
     scenes = [job.result() for job in jobs]

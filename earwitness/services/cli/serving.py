@@ -1,5 +1,6 @@
 """`earwitness serve`."""
 
+import gc
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -65,6 +66,7 @@ def serve(
             from earwitness.services.server.service import Service
 
             def ready() -> None:
+                gc.freeze()  # or each full collection walks all that torch and Ray hold, while reads wait
                 say(f"Serving {opened.folder} at {url}")
                 say(f"Sign in: {url}/sign-in?code={access.code}")
 

@@ -25,6 +25,7 @@ def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
         )
     if not address:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # glibc keeps freed memory for each thread of an actor
         os.environ["RAY_SCHEDULER_EVENTS"] = "0"  # a pool that would outgrow this machine is no news
         if getattr(sys.modules.get("ray._private.ray_constants"), "ENABLE_RAY_CLUSTER", False):
             raise EarwitnessError(
