@@ -55,4 +55,5 @@ def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
         serve.start(proxy_location="Disabled")
         yield Cluster()
     finally:
+        logging.getLogger("ray.serve").disabled = True  # its threads go on, and would report that Ray is gone
         ray.shutdown()
