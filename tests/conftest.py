@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -7,6 +9,8 @@ from earwitness.services import choosing, local
 from tests import checkpoints
 from tests.builders import GARAGE
 
+# Ray reads this once, and collecting the tests imports it before any of them starts one.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -19,7 +19,7 @@ def analyze(*arguments):
 
 
 def in_new_process(*arguments, **environment):
-    command = [Path(sys.executable).with_name("earwitness"), "analyze", *arguments]
+    command = [Path(sys.executable).with_name("earwitness"), "analyze", "--again", *arguments]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
 
 
