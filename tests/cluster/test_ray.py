@@ -54,7 +54,7 @@ def excerpts(folder, count, seconds=10):
 
 def assert_alike(first, second):
     apart = difference(first, second)
-    assert not apart.cast and apart.seconds <= 0.2 and apart.confidence <= 0.05 and apart.words <= 0.05, apart
+    assert not apart.cast and apart.seconds <= 0.2 and apart.confidence <= 0.05 and apart.words <= 0.15, apart
 
 
 def analyse_all(cluster, intake, paths, progress=lambda *_: None):

@@ -2,9 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -46,6 +46,8 @@ UPGRADES = {
     "voices": Need("model", SLIVER, 0, 0),
 }
 NEEDS = CORE | UPGRADES
+_handles: dict[str, Any] = {}
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,17 @@ def deploy(names: Iterable[str]) -> None:
         serve.run_many(targets, wait_for_applications_running=False)
 
 
-@cache
 def handle(name: str) -> Any:
-    return serve.get_app_handle(PREFIX + name)
+    with _opening:
+        if name not in _handles:
+            _handles[name] = serve.get_app_handle(PREFIX + name)
+        return _handles[name]
+
+
+def close_handles() -> None:
+    """Each reports its load from a thread, which must end before Ray does."""
+    while _handles:
+        _handles.popitem()[1].shutdown()
 
 
 def pools() -> list[Pool]:

@@ -35,7 +35,6 @@ Result = TypeVar("Result")
 
 class Cluster:
     def __init__(self) -> None:
-        pools.handle.cache_clear()
         pools.deploy(pools.CORE)
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         self._board: Any = ray.remote(Board).options(num_cpus=0, scheduling_strategy=here).remote()

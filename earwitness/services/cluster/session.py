@@ -34,6 +34,7 @@ def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
     import ray
     from ray import serve
 
+    from earwitness.services.cluster.pools import close_handles
     from earwitness.services.cluster.runner import Cluster
 
     own: dict[str, Any] = (
@@ -55,5 +56,5 @@ def connect(address: str | None, **resources: int) -> Iterator["Cluster"]:
         serve.start(proxy_location="Disabled")
         yield Cluster()
     finally:
-        logging.getLogger("ray.serve").disabled = True  # its threads go on, and would report that Ray is gone
+        close_handles()
         ray.shutdown()
