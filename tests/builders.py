@@ -116,3 +116,9 @@ def amid(wave, seconds=8, at=3):
     around = hiss(seconds, -60)
     around[at * RATE :][: len(wave)] += wave
     return around
+
+
+def said(clues):
+    """As JSON, which tells offsets apart."""
+    assert type(clues).model_validate_json(clues.model_dump_json()) == clues
+    return tuple(clues.model_dump(mode="json", exclude_none=True).values())

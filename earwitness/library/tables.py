@@ -84,14 +84,14 @@ def _places(cells: list[str], spellings: Mapping[str, list[str]]) -> dict[str, i
     return {name: places[one] for name, own in spellings.items() for one in reversed(own) if one in places}
 
 
-def _bytes(path: Path) -> bytes:
+def read_limited(path: Path, megabytes: int, remedy: str = "") -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_MB * 2**20 + 1)
+            data = file.read(megabytes * 2**20 + 1)
     except OSError as error:
         raise EarwitnessError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(data) > LARGEST_MB * 2**20:
-        raise EarwitnessError(f"{path}: larger than the limit of {LARGEST_MB} MB for a table; split it")
+    if len(data) > megabytes * 2**20:
+        raise EarwitnessError(f"{path}: larger than the limit of {megabytes} MB{remedy}")
     return data
 
 
@@ -99,7 +99,7 @@ def _splits(path: Path) -> Iterator[tuple[Lines, Lines]]:
     """Under each separator: the first lines, each by itself, and all the rows."""
     import chardet
 
-    data = _bytes(path)
+    data = read_limited(path, LARGEST_MB, " for a table; split it")
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
     try:
         text = data.decode(encoding or "utf-8")
@@ -129,7 +129,7 @@ def _sheets(path: Path) -> Iterator[tuple[Lines, Lines]]:
     """The rows of each visible sheet, twice."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    file = io.BytesIO(_bytes(path))
+    file = io.BytesIO(read_limited(path, LARGEST_MB, " for a table; split it"))
     try:
         parts = zipfile.ZipFile(file).infolist() if zipfile.is_zipfile(file) else []
         if sum(part.file_size for part in parts) > LARGEST_UNPACKED_MB * 2**20:

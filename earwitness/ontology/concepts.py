@@ -13,7 +13,7 @@ from earwitness.errors import ModelError
 from earwitness.ontology.changes import Change
 from earwitness.ontology.namespaces import DATA
 from earwitness.ontology.triples import EW, Triple, graph_of, parse
-from earwitness.scene.nodes import Concept
+from earwitness.scene.nodes import Concept, Kind
 
 UNKNOWN = "Unknown sound"
 IS_HEARD = " is heard"
@@ -97,6 +97,11 @@ class Ontology:
             nodes = self.graph.transitive_objects(self.nodes[label], SKOS.broader)
             self._lineages[label] = [self.label(node) for node in nodes if node]
         return list(self._lineages[label])
+
+    def kind(self, label: str) -> Kind:
+        """The layer in which the concept is heard."""
+        lineage = set(self.lineage(label))
+        return "speech" if "Speech" in lineage else "music" if lineage & {"Music", "Singing"} else "sound"
 
     def narrower(self, label: str) -> set[str]:
         """The concept, and all that are under it."""

@@ -7,6 +7,7 @@ from earwitness.library.found import Found
 from earwitness.scene.scene import Scene
 from earwitness.services.api import AnyPath
 from earwitness.services.querying import TIMEOUT, Value, index_of, rows_of
+from earwitness.services.spans import split_span
 
 LIMIT = 20  # hits
 
@@ -61,4 +62,4 @@ def label(
     from earwitness.services import labelling
     from earwitness.services.archive import Archive
 
-    return labelling.label(Archive.at(library), os.fspath(recording), words, instead_of, by)
+    return labelling.label(Archive.at(library), *split_span(os.fspath(recording)), words, instead_of, by)

@@ -11,6 +11,7 @@ from earwitness.errors import EarwitnessError, LibraryError
 from earwitness.library.corrections import Correction
 from earwitness.library.folder import explaining
 from earwitness.library.lessons import Lessons
+from earwitness.library.tables import read_limited
 from earwitness.ontology.changes import Change
 from earwitness.ontology.checks import check_change
 from earwitness.ontology.company import learn_company
@@ -20,7 +21,7 @@ from earwitness.ontology.growth import adding, rests_on, standing_alone
 from earwitness.ontology.wikidata import Item
 from earwitness.services.archive import Archive, Revision
 from earwitness.services.destination import printable
-from earwitness.services.label_sets import read_labels, read_limited
+from earwitness.services.label_sets import LARGEST_MB, read_labels
 from earwitness.services.placing import Placement, Placer
 from earwitness.services.teaching import called, revised, spelling
 from earwitness.services.words import check_words
@@ -62,7 +63,7 @@ def add(archive: Archive, label: str, parent: str | None = None, item: Item | No
 
 def import_turtle(archive: Archive, path: Path, dry_run: bool = False) -> tuple[Change, int | None]:
     """Also returns the revision's number, if there is one."""
-    data, ontology = read_limited(path), archive.ontology
+    data, ontology = read_limited(path, LARGEST_MB), archive.ontology
     try:
         change = from_turtle(data, ontology, check_words)
     except EarwitnessError as error:

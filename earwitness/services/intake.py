@@ -114,8 +114,9 @@ class Intake:
         return self.archive.keep(sighting, analysis, told)
 
     def _save(self, scene: Scene, graph: SceneGraph | None, destination: Destination | None) -> Scene:
-        ontology = knowing(self.runtime.ontology, scene.labels)
-        return save(scene, graph, destination, ontology) if destination else scene
+        if not destination:
+            return scene
+        return save(scene, graph, destination, knowing(self.runtime.ontology, scene.labels))
 
 
 def _can_keep(library: Library) -> bool:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from earwitness.errors import EarwitnessError
-from earwitness.library.tables import read_table
+from earwitness.library.tables import read_limited, read_table
 
 LARGEST_MB = 5  # of Turtle or a list; every command reads what is imported, at about a second a megabyte
 MOST = 20_000  # labels; twice the number of bird species
@@ -44,17 +44,6 @@ def read_labels(path: Path) -> dict[str, str]:
     return labels
 
 
-def read_limited(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_MB * 2**20 + 1)
-    except OSError as error:
-        raise EarwitnessError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(data) > LARGEST_MB * 2**20:
-        raise EarwitnessError(f"{path}: larger than the limit of {LARGEST_MB} MB")
-    return data
-
-
 def _classes(folder: Path) -> list[str]:
     """Its folders, or theirs where it is split into train and test. A class may be called train too."""
 
@@ -68,7 +57,7 @@ def _classes(folder: Path) -> list[str]:
 
 
 def _text(path: Path) -> str:
-    data = read_limited(path)
+    data = read_limited(path, LARGEST_MB)
     try:
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeError as error:

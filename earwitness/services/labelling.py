@@ -4,21 +4,24 @@ from earwitness.errors import EarwitnessError, NotHeardError
 from earwitness.library.corrections import Correction
 from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.selection import concepts_called, select
-from earwitness.scene.nodes import Kind
 from earwitness.scene.scene import Scene
 from earwitness.services.archive import Archive
 from earwitness.services.finishing import knowing
-from earwitness.services.spans import split_span
 from earwitness.services.teaching import spelling
 
-KINDS: dict[str, Kind] = {"Speech": "speech", "Music": "music", "Singing": "music"}
 
-
-def label(archive: Archive, target: str, words: str | None, instead_of: str | None, by: str | None) -> Scene:
-    """`target` is a recording, or a span of one."""
+def label(
+    archive: Archive,
+    name: str,
+    start: float,
+    end: float | None,
+    words: str | None,
+    instead_of: str | None,
+    by: str | None,
+) -> Scene:
+    """Without an end, the span lasts as long as the recording."""
     if not (words or instead_of):
         raise EarwitnessError("say what is heard, or what is not")
-    name, start, end = split_span(target)
     scene = archive.stored(name)
     duration = scene.recording.duration
     if not start < (end := min(duration, end if end is not None else duration)):
@@ -27,11 +30,7 @@ def label(archive: Archive, target: str, words: str | None, instead_of: str | No
         )
     ontology = knowing(archive.ontology, scene.labels)
     concept = _concept(words, ontology) if words else None
-    kind = (
-        next((KINDS[one] for one in ontology.lineage(concept) if one in KINDS), "sound")
-        if concept
-        else "sound"
-    )
+    kind = ontology.kind(concept) if concept else "sound"
     base = Correction(recording=scene.recording.id, kind=kind, start=start, end=end, label=concept, by=by)
     wrong = _heard(scene, instead_of, base, ontology) if instead_of else [None]
     archive.correct([base.model_copy(update={"instead_of": one}) for one in wrong])

@@ -45,12 +45,13 @@ def delete(archive: Archive, doomed: Sequence[Known]) -> None:
 def erase_transcripts(archive: Archive, recordings: Sequence[Known]) -> None:
     with archive.changing() as connection:
         _drop_stems(archive.library, recordings)  # a scene file lies beside them
+        finisher = archive.finisher(connection)
         for known in recordings:
             own = (analyses := Analyses(connection, known.number)).all()
             analyses.clear()
             for analysis in own:
                 analyses.put(analysis.wordless())
-            archive.finisher(connection).settle(connection, known)
+            finisher.settle(connection, known)
     _scrub(archive)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from earwitness.audio.units import Floats
-from earwitness.models.classes import MUSIC, QUALITIES, SINGING, SPEECH
+from earwitness.models.classes import QUALITIES
 from earwitness.models.sets import Models
 from earwitness.ontology.concepts import Ontology
 from earwitness.ontology.selection import concepts_called, words_in
@@ -133,10 +133,7 @@ class Wishes:
         return known_as(label, self.known, self.ontology) if self._kind(label) == "sound" else [label]
 
     def _kind(self, label: str) -> Kind:
-        lineage = set(self.ontology.lineage(label))
-        if label in self.known or not lineage & {SPEECH, MUSIC, SINGING}:
-            return "sound"
-        return "speech" if SPEECH in lineage else "music"
+        return "sound" if label in self.known else self.ontology.kind(label)
 
     def _qualities(self, words: str) -> tuple[str, ...]:
         terms = map(self.ontology.attribute_term, words_in(words))

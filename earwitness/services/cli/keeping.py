@@ -23,6 +23,7 @@ from earwitness.services.cli.common import (
     output,
     say,
 )
+from earwitness.services.spans import split_span
 from earwitness.services.terminal import render
 
 app = typer.Typer(help="See what the library holds; export, import and delete; set it up.")
@@ -244,6 +245,8 @@ def label(
         if clear:
             archive.withdraw_corrections(archive.one(recording))
         scene = (
-            archive.stored(recording) if clear else labelling.label(archive, recording, words, instead_of, by)
+            archive.stored(recording)
+            if clear
+            else labelling.label(archive, *split_span(recording), words, instead_of, by)
         )
     output.print(render(scene, scene.recording.path))

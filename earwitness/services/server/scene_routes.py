@@ -86,11 +86,8 @@ async def delete_scene(service: Served, known: Recording) -> None:
 @router.post("/{id}/labels")
 async def add_label(service: Served, scene: Stored, label: Labelling) -> Scene:
     """A person's word wins over the models', and outlives a new analysis."""
-    end = scene.recording.duration + 1 if label.end is None else label.end
-    span = f"{scene.recording.id}@{label.start + 0:.6f}-{end + 0:.6f}"  # adding 0 drops the sign of -0.0
-    return await service.write(
-        labelling.label, service.archive, span, label.words, label.instead_of, label.by
-    )
+    said = label.start, label.end, label.words, label.instead_of, label.by
+    return await service.write(labelling.label, service.archive, scene.recording.id, *said)
 
 
 @router.delete("/{id}/labels", status_code=204)
