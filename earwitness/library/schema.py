@@ -17,7 +17,7 @@ from sqlalchemy import (
     table,
 )
 
-VERSION = "2"  # the latest migration
+VERSION = "6"  # the latest migration
 metadata = MetaData()
 
 

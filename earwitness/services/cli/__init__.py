@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from earwitness.services.cli import analysis, asking, keeping, lessons, models, ontology, serving
+from earwitness.services.cli import (
+    analysis,
+    asking,
+    crawling,
+    evaluating,
+    keeping,
+    lessons,
+    models,
+    novelty,
+    ontology,
+    serving,
+    training,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(cls=analysis.Analyze)(analysis.analyze)
@@ -21,6 +33,8 @@ for command in (
     serving.serve,
 ):
     app.command()(command)
+for commands in (novelty, crawling, training, evaluating):
+    app.add_typer(commands.app)
 app.add_typer(keeping.app, name="library")
 app.add_typer(ontology.app, name="ontology")
 app.add_typer(models.app, name="models")

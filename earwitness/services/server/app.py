@@ -9,7 +9,17 @@ from types import FrameType
 import uvicorn
 from fastapi import FastAPI
 
-from earwitness.services.server import job_routes, pages, scene_routes, search_routes, sparql_routes
+from earwitness.services.server import (
+    crawl_routes,
+    job_routes,
+    label_routes,
+    ontology_routes,
+    pages,
+    scene_routes,
+    search_routes,
+    sparql_routes,
+    view_routes,
+)
 from earwitness.services.server.guard import Guard
 from earwitness.services.server.messages import Problem
 from earwitness.services.server.refusals import explain_errors
@@ -17,6 +27,10 @@ from earwitness.services.server.service import VERSION, Service
 
 GRACE = 10  # seconds that requests get to finish when the server stops
 KEEP_ALIVE = 75  # seconds; longer than clients and proxies keep an idle connection
+ROUTES = (
+    *(job_routes, scene_routes, view_routes, label_routes, search_routes, sparql_routes),
+    *(ontology_routes, crawl_routes, pages),
+)
 
 
 def app_of(service: Service) -> FastAPI:
@@ -31,7 +45,7 @@ def app_of(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for routes in (job_routes, scene_routes, search_routes, sparql_routes, pages):
+    for routes in ROUTES:
         app.include_router(routes.router)
     explain_errors(app)
     app.add_middleware(Guard, service=service)

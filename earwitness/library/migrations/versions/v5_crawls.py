@@ -1,0 +1,5 @@
+revision, down_revision = "5", "4"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+revision, down_revision = "6", "5"
+
+
+def upgrade() -> None:
+    pass
