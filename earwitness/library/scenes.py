@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
 
@@ -55,6 +56,7 @@ class Scenes:
             "place": about.place,
             "place_key": folded(about.place),
             "device_key": folded(about.device),
+            "name_key": folded(PurePath(about.path).name),
         }
         summary["started_at"] = about.started_at and about.started_at.isoformat()
         self.connection.execute(insert(summaries).prefix_with("OR REPLACE"), own | summary)

@@ -116,11 +116,12 @@ summaries = Table(
     _of_recording(primary_key=True),
     Column("analysis", Integer, nullable=False, unique=True),
     Column("depth", Text, nullable=False),
-    Column("duration", Float, nullable=False),
-    Column("started_at", Text),  # local, in ISO 8601
+    Column("duration", Float, nullable=False, index=True),
+    Column("started_at", Text, index=True),  # local, in ISO 8601
     Column("place", Text),
-    Column("place_key", Text, index=True),  # folded to lower case, as is the next
+    Column("place_key", Text, index=True),  # folded to lower case, as are the next
     Column("device_key", Text, index=True),
+    Column("name_key", Text, index=True),  # of the file
 )
 mentions = Table(
     "mentions",
