@@ -35,9 +35,8 @@ def colour(wave: Floats, rng: Generator, depth_db: float) -> Floats:
     return coloured
 
 
-def reverberate(wave: Floats, rng: Generator) -> Floats:
-    """Direct sound and a noise tail whose treble dies sooner, for a decay time of 0.15 to 0.9 s."""
-    decay = rng.uniform(0.15, 0.9)
+def room_response(decay: float, rng: Generator) -> Floats:
+    """Direct sound and a noise tail whose treble dies sooner. `decay` is the time to -60 dB, in seconds."""
     time = np.arange(int(decay * RATE)) / RATE
     bright, dark = rng.standard_normal((2, len(time)))
     dark = signal.lfilter([0.5], [1, -0.85], dark)
@@ -45,23 +44,40 @@ def reverberate(wave: Floats, rng: Generator) -> Floats:
     response[: rng.integers(30, 200)] = 0
     response *= 10 ** (rng.uniform(-14, 3) / 20) / np.linalg.norm(response)
     response[0] = 1
-    wet: Floats = signal.fftconvolve(wave, response.astype(np.float32))[: len(wave)]
+    return np.asarray(response, np.float32)
+
+
+def convolve(wave: Floats, response: Floats) -> Floats:
+    wet: Floats = signal.fftconvolve(wave, response)[: len(wave)]
     return wet
 
 
-def squash(wave: Floats, rng: Generator) -> Floats:
-    """An overdriven input, or a recorder's automatic gain."""
+def reverberate(wave: Floats, rng: Generator) -> Floats:
+    return convolve(wave, room_response(rng.uniform(0.15, 0.9), rng))
+
+
+def overdrive(wave: Floats, drive: float) -> Floats:
+    """The peak goes `drive` times past the knee of an input stage."""
+    return np.asarray(np.tanh(wave / (np.abs(wave).max() + 1e-9) * np.float32(drive)))
+
+
+def compress(wave: Floats, seconds: float, strength: float) -> Floats:
+    """A recorder's automatic gain, which takes out this share of each change in level."""
     wave = wave / (np.abs(wave).max() + 1e-9)
+    envelope = uniform_filter1d(np.abs(wave), int(seconds * RATE)) + 0.003
+    compressed: Floats = wave * envelope ** np.float32(-strength)
+    return compressed
+
+
+def squash(wave: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.4:
-        return np.asarray(np.tanh(wave * np.float32(rng.uniform(1.5, 8))))
-    envelope = uniform_filter1d(np.abs(wave), int(rng.uniform(0.03, 0.3) * RATE)) + 0.003
-    squashed: Floats = wave * envelope ** np.float32(-rng.uniform(0.15, 0.55))
-    return squashed
+        return overdrive(wave, rng.uniform(1.5, 8))
+    return compress(wave, rng.uniform(0.03, 0.3), rng.uniform(0.15, 0.55))
 
 
-def stretch(wave: Floats, rng: Generator) -> Floats:
+def stretch(wave: Floats, rng: Generator, ratio: float | None = None) -> Floats:
     """Longer or shorter at one pitch, by overlapping grains of 64 ms that are each slid into phase."""
-    grain, slide, ratio = 1024, 128, np.exp(rng.uniform(-0.4, 0.4))
+    grain, slide, ratio = 1024, 128, ratio or np.exp(rng.uniform(-0.4, 0.4))
     padded, window = np.pad(wave, (slide, 3 * grain)), signal.get_window("hann", grain).astype(np.float32)
     result, last = np.zeros(int(len(wave) * ratio) + 2 * grain, np.float32), slide - grain // 2
     for at in range(0, int(len(wave) * ratio), grain // 2):
@@ -71,12 +87,12 @@ def stretch(wave: Floats, rng: Generator) -> Floats:
     return result[: int(len(wave) * ratio)]
 
 
-def recode(wave: Floats, rng: Generator) -> Floats:
-    """There and back through a lossy codec, at 24 to 40 kbit/s where it has a rate."""
+def recode(wave: Floats, rng: Generator, kbps: int | None = None) -> Floats:
+    """There and back through a lossy codec: by default at 24 to 40 kbit/s, where it has a rate."""
     suffix, codec = CODECS[rng.integers(len(CODECS))]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"clip.{suffix}")
-        options = {"b": str(8000 * rng.integers(3, 6))}
+        options = {"b": str(1000 * (kbps or 8 * rng.integers(3, 6)))}
         write_audio(path, [0.5 * wave / (np.abs(wave).max() + 1e-9)], codec, options)
         return np.pad(read_whole(path), (0, len(wave)))[: len(wave)]
 
@@ -102,3 +118,10 @@ def hum(length: int, rng: Generator) -> Floats:
         wave += rng.lognormal() / harmonic**slope * np.sin(harmonic * phase + rng.uniform(0, 7))
     scaled: Floats = wave / wave.std()
     return scaled
+
+
+def ambience(length: int, rng: Generator) -> Floats:
+    """Noise that swells and fades as wind or traffic does, over a hum."""
+    knots = np.arange(0, length + RATE, RATE)
+    swell = np.exp(np.interp(np.arange(length), knots, rng.normal(0, 0.5, len(knots)))).astype(np.float32)
+    return swell * noise(length, rng) + hum(length, rng) * rng.uniform(0, 0.7)
