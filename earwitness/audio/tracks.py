@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 import weakref
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -15,23 +16,26 @@ BLOCK = 300  # steps
 
 
 class Track:
-    """One row of the given shape for each step. Audio has rows of STEP samples."""
+    """One row of the given shape for each step. Audio has rows of STEP samples. Threads may share it."""
 
     def __init__(self, *row: int) -> None:
         self.row = row
         self.steps = 0
         self._file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115  (it lives as long as the track)
         weakref.finalize(self, self._file.close)
+        self._position = threading.Lock()
 
     def append(self, values: Floats) -> None:
         """Values need not fill their last row. What they lack reads as zeros."""
-        self._file.seek(0, io.SEEK_END)
-        self._file.write(values.astype(np.float32, copy=False).tobytes())
+        with self._position:
+            self._file.seek(0, io.SEEK_END)
+            self._file.write(values.astype(np.float32, copy=False).tobytes())
         self.steps = math.ceil(self.size / math.prod(self.row))
 
     @property
     def size(self) -> int:
-        return self._file.seek(0, io.SEEK_END) // 4
+        with self._position:
+            return self._file.seek(0, io.SEEK_END) // 4
 
     def read(self, start: int = 0, end: int | None = None) -> Floats:
         """Rows from `start` to `end`, with zeros outside the track."""
@@ -41,8 +45,9 @@ class Track:
 
     def fill(self, first: int, values: Floats) -> None:
         """With the track's values from the `first` on, as far as it has any."""
-        self._file.seek(first * 4)
-        self._file.readinto(values.view(np.uint8).data)
+        with self._position:
+            self._file.seek(first * 4)
+            self._file.readinto(values.view(np.uint8).data)
 
     def values(self, start: int, end: int) -> Floats:
         """The same rows end to end, without the zeros past the track's end."""
