@@ -14,6 +14,11 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def batch_size() -> int:
+    """On a processor, one input at a time fits the caches best."""
+    return 1 if best_device().type == "cpu" else 16
+
+
 def reduced_precision(device: torch.device) -> torch.autocast:
     """16-bit arithmetic where the hardware has it. Emulated, it is slower than 32-bit."""
     if device.type != "cpu":

@@ -18,7 +18,7 @@ from earwitness.audio.windows import OverlapAdd, window_starts
 from earwitness.models.checkpoints import load_shipped
 from earwitness.models.classes import DETECTED, TRAITS
 from earwitness.models.frames import WINDOW, FrameEncoder, Scaler, level
-from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.hardware import batch_size, best_device, reduced_precision
 from earwitness.models.likeness import Likeness
 from earwitness.models.networks import Detector, Portrayer, by_step
 from earwitness.models.separators import Separator
@@ -40,7 +40,7 @@ ROWS = {
 class Listener:
     def __init__(self, whisper: Path) -> None:
         self.device = best_device()
-        self.batch = 1 if self.device.type == "cpu" else 16  # on a processor, one window fits the caches best
+        self.batch = batch_size()
         self.encoder = nn.Sequential(FrameEncoder(whisper), load_shipped(Scaler(), "frames")).to(self.device)
         self.detector = load_shipped(Detector(), "detector").to(self.device)
 

@@ -1,12 +1,15 @@
 """Name a sound from its own stem."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from earwitness.audio.spectra import spectrum_of
 from earwitness.audio.units import FRAMES_PER_STEP, STEP, Floats
+from earwitness.models.batching import together
 from earwitness.models.checkpoints import load_shipped
 from earwitness.models.frames import level
 from earwitness.models.hardware import reduced_precision
@@ -31,29 +34,46 @@ class StemNamer:
         networks = zip((Namer(), Follower(), Viewer()), self.SLOTS, strict=False)
         return [load_shipped(network, name).to(self.device) for network, name in networks]
 
-    @torch.inference_mode()
     def hear(self, stem: Floats) -> tuple[Floats, Floats]:
         """The log odds of each of NAMES, and the stem's embedding."""
-        (namer, follower, viewer), (frames, pictures, summary) = self.voters, self.prepare(stem)
-        steps = by_step(frames).mean(dim=2)
-        repeated = steps[:, torch.arange(max(FOLLOWED, steps.shape[1])) % steps.shape[1]]
-        with reduced_precision(self.device):
-            seen = viewer(pictures)
-        votes = namer(summary), follower(repeated), seen.float()
-        logits = torch.stack([weight * vote[0] for weight, vote in zip(VOTES, votes, strict=True)]).sum(dim=0)
-        return logits.log_softmax(dim=0).cpu().numpy(), self.listener.likeness(summary)[0].cpu().numpy()
+        return self.hear_all([stem])[0]
 
-    @torch.inference_mode()
     def embed(self, stem: Floats) -> Floats:
-        embedding: Tensor = self.listener.likeness(self.prepare(stem)[2])
-        return embedding[0].cpu().numpy()
+        return self.embed_all([stem])[0]
 
-    @torch.inference_mode()
     def prepare(self, stem: Floats) -> tuple[Tensor, Tensor, Tensor]:
         """Its features, its picture with the padding, and its summary, each as a batch of one."""
-        padding, count = -len(stem) % (ROUNDED * STEP), len(stem) // STEP * FRAMES_PER_STEP
-        wave = level(
-            nn.functional.pad(torch.from_numpy(stem - stem.mean()), (0, padding))[None].to(self.device)
-        )
-        frames, pictures = self.listener.features(wave)[:, :count], picture(spectrum_of(wave)[..., :-1].abs())
-        return frames, pictures, summarise(frames, loudness(pictures)[:, :count])
+        return self._prepare_all([stem])[0]
+
+    @torch.inference_mode()
+    def hear_all(self, stems: list[Floats]) -> list[tuple[Floats, Floats]]:
+        namer, follower, viewer = self.voters
+        frames, pictures, summaries = zip(*self._prepare_all(stems), strict=True)
+        with reduced_precision(self.device):
+            seen = torch.cat(together(viewer, pictures))
+        followed = torch.cat(together(follower, list(map(_followed, frames))))
+        votes = torch.cat(together(namer, summaries)), followed, seen.float()
+        logits = torch.stack([weight * vote for weight, vote in zip(VOTES, votes, strict=True)]).sum(dim=0)
+        return list(zip(logits.log_softmax(dim=1).cpu().numpy(), self._embeddings(summaries), strict=True))
+
+    @torch.inference_mode()
+    def embed_all(self, stems: list[Floats]) -> list[Floats]:
+        return self._embeddings([summary for _, _, summary in self._prepare_all(stems)])
+
+    def _embeddings(self, summaries: Sequence[Tensor]) -> list[Floats]:
+        return list(torch.cat(together(self.listener.likeness, summaries)).cpu().numpy())
+
+    @torch.inference_mode()
+    def _prepare_all(self, stems: list[Floats]) -> list[tuple[Tensor, Tensor, Tensor]]:
+        padded = (np.pad(stem - stem.mean(), (0, -len(stem) % (ROUNDED * STEP))) for stem in stems)
+        waves, prepared = [level(torch.from_numpy(wave)[None].to(self.device)) for wave in padded], []
+        for stem, wave, features in zip(stems, waves, together(self.listener.features, waves), strict=True):
+            count = len(stem) // STEP * FRAMES_PER_STEP
+            frames, pictures = features[:, :count], picture(spectrum_of(wave)[..., :-1].abs())
+            prepared.append((frames, pictures, summarise(frames, loudness(pictures)[:, :count])))
+        return prepared
+
+
+def _followed(frames: Tensor) -> Tensor:
+    steps = by_step(frames).mean(dim=2)
+    return steps[:, torch.arange(max(FOLLOWED, steps.shape[1])) % steps.shape[1]]

@@ -10,6 +10,7 @@ from scipy.signal import resample_poly
 from torch import Tensor
 
 from earwitness.audio.units import RATE, Floats
+from earwitness.models.batching import means
 from earwitness.models.checking import NO_TALK, TURNS, Checked, UnfitError, example
 from earwitness.models.hardware import like
 from earwitness.models.pretrained import pretrained
@@ -24,30 +25,44 @@ class Clap(Checked):
         self.extractor = pretrained("ClapFeatureExtractor", folder)
         self.tokenizer = pretrained("AutoTokenizer", folder)
         self.network = pretrained("ClapModel", folder, reduced)
-        self._texts: dict[str, Tensor] = {}
+        self._texts: dict[str, Floats] = {}
 
-    @torch.inference_mode()
     def logits(self, wave: Floats, texts: Sequence[str]) -> Floats:
         """One for each text. They count only against each other."""
+        return self.logits_all([(wave, texts)])[0]
+
+    @torch.inference_mode()
+    def logits_all(self, asked: list[tuple[Floats, Sequence[str]]]) -> list[Floats]:
+        heard = means(self._embed, [self._windows(wave) for wave, _ in asked])
+        scale = float(self.network.logit_scale_a.float().exp())
+        return [
+            scale * self._read(texts) @ (vector / np.linalg.norm(vector))
+            for vector, (_, texts) in zip(heard, asked, strict=True)
+        ]
+
+    def _read(self, texts: Sequence[str]) -> Floats:
         if new := [text for text in texts if text not in self._texts]:
             prompts = [PROMPT.format(text) for text in new]
             tokens = self.tokenizer(prompts, padding=True, truncation=True, return_tensors="pt")
             vectors = self.network.get_text_features(**tokens.to(self.network.device)).pooler_output
-            self._texts |= dict(zip(new, vectors.float(), strict=True))
-        cosines = torch.stack([self._texts[text] for text in texts]) @ self._embed(wave)
-        return np.asarray((cosines * self.network.logit_scale_a.float().exp()).cpu())
+            self._texts |= dict(zip(new, vectors.float().cpu().numpy(), strict=True))
+        return np.stack([self._texts[text] for text in texts])
 
-    def _embed(self, wave: Floats) -> Tensor:
+    def _windows(self, wave: Floats) -> list[Tensor]:
         """Left alone, the extractor crops a long wave at random, and loops a short one."""
         rate = self.extractor.sampling_rate
-        wave, vectors = resample_poly(wave, rate, RATE), []
-        for window in np.array_split(wave, math.ceil(len(wave) / self.extractor.nb_max_samples)):
-            features = self.extractor(window, sampling_rate=rate, padding="pad", return_tensors="pt")
-            heard = self.network.get_audio_features(
-                like(self.network, features.input_features), features.is_longer.to(self.network.device)
-            )
-            vectors.append(heard.pooler_output[0].float())
-        return torch.nn.functional.normalize(torch.stack(vectors).mean(dim=0), dim=0)
+        wave = resample_poly(wave, rate, RATE)
+        return [
+            self.extractor(window, sampling_rate=rate, padding="pad", return_tensors="pt").input_features
+            for window in np.array_split(wave, math.ceil(len(wave) / self.extractor.nb_max_samples))
+        ]
+
+    def _embed(self, features: Tensor) -> Tensor:
+        """No window is too long, but for a fused checkpoint the extractor says so of a lone one."""
+        longer = torch.full((len(features), 1), self.extractor.truncation == "fusion")
+        heard = self.network.get_audio_features(like(self.network, features), longer.to(self.network.device))
+        vectors: Tensor = heard.pooler_output
+        return vectors.float()
 
     def probe(self) -> Floats:
         texts = ["a person talking", "music", "an engine", "a dog barking", "breaking glass"]

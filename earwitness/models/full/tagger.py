@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from earwitness.audio.units import RATE, Floats
+from earwitness.models.batching import means
 from earwitness.models.checking import NO_TALK, TURNS, Checked, UnfitError, example
 from earwitness.models.classes import MUSIC, SPEECH
 from earwitness.models.hardware import like
@@ -38,16 +39,24 @@ class SpectrogramTransformer(Checked):
             self.network.set_attn_implementation("head_by_head")
         self.labels = [label for _, label in sorted(self.network.config.id2label.items())]
 
-    @torch.inference_mode()
     def score(self, wave: Floats) -> Floats:
-        """The mean over windows that cover it all. Given more than one, the extractor would drop the rest."""
+        return self.score_all([wave])[0]
+
+    @torch.inference_mode()
+    def score_all(self, waves: list[Floats]) -> list[Floats]:
+        """For each, the mean over windows that cover it all."""
+        return means(self._scores, list(map(self._windows, waves)))
+
+    def _windows(self, wave: Floats) -> list[Tensor]:
+        """Given more than one, the extractor would drop the rest."""
         longest = FRAME + (self.extractor.max_length - 1) * SHIFT
         padded = np.pad(wave, (0, max(0, FRAME - len(wave))))
-        scores = []
-        for window in np.array_split(padded, math.ceil(len(padded) / longest)):
-            features = self.extractor(window, sampling_rate=RATE, return_tensors="pt").input_values
-            scores.append(self.network(like(self.network, features)).logits[0].float().sigmoid())
-        return np.asarray(torch.stack(scores).mean(dim=0).cpu())
+        windows = np.array_split(padded, math.ceil(len(padded) / longest))
+        return [self.extractor(one, sampling_rate=RATE, return_tensors="pt").input_values for one in windows]
+
+    def _scores(self, features: Tensor) -> Tensor:
+        logits: Tensor = self.network(like(self.network, features)).logits
+        return logits.float().sigmoid()
 
     def probe(self) -> Floats:
         own = {name: self.labels.index(name) for name in AUDIOSET_CLASSES if name in self.labels}

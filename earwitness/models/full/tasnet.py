@@ -9,6 +9,7 @@ from torch import Tensor
 
 from earwitness.audio.spectra import power_of, spectrum_of, waves_of
 from earwitness.audio.units import RATE, STEP, Floats
+from earwitness.models.batching import together
 from earwitness.models.checking import TURNS, Checked, UnfitError, example
 from earwitness.models.frames import level
 from earwitness.models.hardware import like, placed
@@ -28,10 +29,16 @@ class TasNet(Checked):
         self.voices = int(self.network.masker.n_src)
 
     @torch.inference_mode()
+    def run(self, waves: list[Tensor]) -> list[Tensor]:
+        """Each (1, sample) to (voice, sample)."""
+        parted = together(self.network, [like(self.network, wave) for wave in waves])
+        return [voices[0].float().cpu().clone() for voices in parted]
+
+    @torch.inference_mode()
     def shares(self, speech: Tensor, guesses: Floats) -> Floats:
         """Each voice's share (voice, frame, bin) of a spectrum (bin, frame), ordered like `guesses`."""
         wave = level(waves_of(torch.nn.functional.pad(speech, (0, 1)))[None])
-        voices = self.network(like(self.network, wave))[0].float().cpu()
+        [voices] = self.run([wave])
         # They come at any scale.
         voices *= (voices @ wave.T) / (voices.square().sum(dim=1, keepdim=True) + 1e-12)
         powers = power_of(spectrum_of(voices))[..., :-1].mT.numpy() + 1e-12

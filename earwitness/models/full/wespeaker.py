@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.functional import normalize
 from torchaudio.compliance.kaldi import fbank
 
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import STEP, Floats, Span
 from earwitness.audio.windows import OverlapAdd, window_starts
+from earwitness.models.batching import together
 from earwitness.models.checking import TURNS, Checked, UnfitError, example
 
 LENGTH, OVERLAP = 15, 7  # steps; about as WeSpeaker's own diariser has them
@@ -25,10 +28,13 @@ class WeSpeaker(Checked):
 
     def embed(self, wave: Floats) -> Floats:
         """A unit vector."""
-        samples = torch.from_numpy(np.pad(wave, (0, max(0, 2 * STEP - len(wave)))))[None] * 32768
-        features = fbank(samples, num_mel_bins=80, window_type="hamming", dither=0)
-        [[vector]] = self.session.run(["embs"], {"feats": (features - features.mean(dim=0))[None].numpy()})
-        return np.asarray(vector / (np.linalg.norm(vector) + 1e-12))
+        return self.embed_all([wave])[0]
+
+    def embed_all(self, waves: list[Floats]) -> list[Floats]:
+        def network(features: Tensor) -> Tensor:
+            return normalize(torch.from_numpy(self.session.run(["embs"], {"feats": features.numpy()})[0]))
+
+        return [vector[0].numpy() for vector in together(network, list(map(_features, waves)))]
 
     def follow(self, read: Callable[[Span], Floats], speech: Sequence[Span], steps: int) -> Track:
         """The vectors of windows within the speech, cross-faded."""
@@ -47,3 +53,9 @@ class WeSpeaker(Checked):
         if not cosines[[0, 1], [2, 3]].mean() > cosines[[0, 0, 1, 2], [1, 3, 2, 3]].mean() + 0.1:
             raise UnfitError("it does not tell the two speakers apart")
         return np.asarray(cosines)
+
+
+def _features(wave: Floats) -> Tensor:
+    samples = torch.from_numpy(np.pad(wave, (0, max(0, 2 * STEP - len(wave)))))[None] * 32768
+    features: Tensor = fbank(samples, num_mel_bins=80, window_type="hamming", dither=0)
+    return (features - features.mean(dim=0))[None]

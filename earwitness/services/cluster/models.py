@@ -49,54 +49,54 @@ class RemoteModels(Models):
 
     @cached_property
     def listener(self) -> Listener:
-        return _stand_in(Listener, batch=1, run=partial(self._batched, "listener", "listener.run"))
+        return _stand_in(Listener, batch=1, **self._batching("listener", "run"))
 
     @cached_property
     def likeness(self) -> Likeness:
-        return self._remote(Likeness, "namer", "likeness", "qualities", "resemblance")
+        names = "qualities", "resemblance"
+        return _stand_in(Likeness, **{one: partial(self._call, "namer", f"likeness.{one}") for one in names})
 
     @cached_property
     def namer(self) -> StemNamer:
-        return self._remote(StemNamer, "namer", "namer", "hear", "embed")
+        return _stand_in(StemNamer, **self._batching("namer", "hear_all", "embed_all"))
 
     @cached_property
     def extractors(self) -> Extractors:
-        return self._remote(Extractors, "extractors", "extractors", "sound", "voices")
+        return _stand_in(Extractors, **self._batching("extractors", "run"))
 
     @cached_property
     def transcriber(self) -> Transcriber:
-        return _stand_in(Transcriber, hear_all=partial(self._batched, "transcriber", "transcriber.hear_all"))
+        return _stand_in(Transcriber, **self._batching("transcriber", "hear_all"))
 
     @cached_property
     def tagger(self) -> Tagger | None:
-        return self._upgrade(SpectrogramTransformer, "tagger", "score", "labels")
+        return self._upgrade(SpectrogramTransformer, "tagger", "score_all", "labels")
 
     @cached_property
     def clap(self) -> Clap | None:
-        return self._upgrade(Clap, "clap", "logits")
+        return self._upgrade(Clap, "clap", "logits_all")
 
     @cached_property
     def tasnet(self) -> TasNet | None:
-        return self._upgrade(TasNet, "tasnet", "shares", "voices")
+        return self._upgrade(TasNet, "tasnet", "run", "voices")
 
     @cached_property
     def voices(self) -> WeSpeaker | None:
-        return self._upgrade(WeSpeaker, "voices", "embed")
+        return self._upgrade(WeSpeaker, "voices", "embed_all")
+
+    def _upgrade(self, kind: type[Item], pool: str, method: str, *values: str) -> Item | None:
+        if SLOTS[pool] not in self.checkpoints:
+            return None
+        known = {name: self._call(pool, f"{pool}.{name}") for name in values}
+        return _stand_in(kind, **self._batching(pool, method), **known)
+
+    def _batching(self, pool: str, *methods: str) -> dict[str, object]:
+        return {name: partial(self._batched, pool, f"{pool}.{name}") for name in methods}
 
     def _batched(self, pool: str, name: str, items: list[Any], *shared: object) -> list[Any]:
         """For a method that takes a list. Other scenes' items join it, if they share the other arguments."""
         function = pack(partial(_use_on, *self._slot(pool), name, shared), substitute=_taught_once)
         return [ask(pool, pack((function, item)), batched=True) for item in items]
-
-    def _upgrade(self, kind: type[Item], pool: str, method: str, *values: str) -> Item | None:
-        if SLOTS[pool] not in self.checkpoints:
-            return None
-        model = self._remote(kind, pool, pool, method)
-        vars(model).update({name: self._call(pool, f"{pool}.{name}") for name in values})
-        return model
-
-    def _remote(self, kind: type[Item], pool: str, model: str, *methods: str) -> Item:
-        return _stand_in(kind, **{name: partial(self._call, pool, f"{model}.{name}") for name in methods})
 
     def _call(self, pool: str, name: str, *arguments: object) -> Any:
         return ask(pool, pack((_use, (*self._slot(pool), name, arguments), None)))
