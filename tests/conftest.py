@@ -17,8 +17,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_library(tmp_path_factory):
-    """No test reads the user's library, or downloads the full set."""
+    """No test reads the user's library, downloads the full set, or crawls with the user's keys."""
     with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("EARWITNESS_")]:
+            patch.delenv(name)
         patch.setenv("EARWITNESS_LIBRARY", str(tmp_path_factory.mktemp("library")))
         patch.setenv("EARWITNESS_MODELS", "compact")
         yield

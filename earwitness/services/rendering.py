@@ -36,7 +36,7 @@ def stems_for(scene: Scene, graph: SceneGraph) -> Stems:
             heirs = [
                 (shared([patch.span], [span]), source.id)
                 for span, (source, event) in events.during(patch.span)
-                if source.id == id or (event.label and event.label.guess == heard[id].concept)
+                if source.id == id or event.guess == heard[id].concept
             ]
             if heirs:
                 patches[max(heirs)[1]].append(patch)

@@ -120,7 +120,7 @@ def _transcript(scene: Scene) -> Table:
     table.add_column(style=COLOURS["speech"], no_wrap=True)
     turns = [(source, event) for source, event in scene.timeline() if event.text]
     for source, event in turns[:TRANSCRIPT_LINES]:
-        table.add_row(clock(event.start), names[source.id], plain(event.text))
+        table.add_row(clock(event.start), plain(names[source.id]), plain(event.text))
     if len(turns) > TRANSCRIPT_LINES:
         table.add_row(
             "", "", f"and {len(turns) - TRANSCRIPT_LINES} more in the scene file (see --out)", style="dim"

@@ -67,7 +67,7 @@ def analyse_all(cluster, intake, paths, progress=lambda *_: None):
     return dict(cluster.spread(attempt, paths, progress))
 
 
-def test_the_scene_and_its_stems_are_those_of_one_process(intake, garage, garage_folder, tmp_path):
+def test_the_scene_and_its_stems_are_those_of_one_process(cluster, intake, garage, garage_folder, tmp_path):
     stages = set()
     destination = Destination(tmp_path, "garage", stems=True)
     scene = intake().analyze(GARAGE, destination, progress=lambda stage, _: stages.add(stage)).scene
@@ -77,6 +77,7 @@ def test_the_scene_and_its_stems_are_those_of_one_process(intake, garage, garage
         ours, theirs = (read_whole(folder / source.stem) for folder in (tmp_path, garage_folder))
         assert np.square(ours - theirs).sum() < 0.01 * np.square(theirs).sum()
     assert "Transcribing" in stages
+    assert all(pool.calls and pool.seconds for pool in cluster.pools())
 
 
 def test_models_share_the_gpu_and_agents_take_none(cluster):

@@ -16,6 +16,7 @@ from ray.exceptions import ActorUnavailableError, RayError
 from ray.serve.exceptions import DeploymentUnavailableError
 
 from earwitness.errors import EarwitnessError, ModelError
+from earwitness.services.cluster import tally
 from earwitness.services.cluster.parcels import Parcel, pack, unpack
 from earwitness.services.cluster.pools import NEEDS, handle
 
@@ -23,6 +24,7 @@ GLANCE = 0.4  # seconds between signs of life to a caller that waits
 DEATHS = 2  # of actors during one call, after which it is given up
 UNREACHABLE = 120  # seconds; within this time Ray finds out whether a silent node is dead
 BATCH = 16
+Answer = tuple[Parcel, tally.Counts]
 
 
 class LostError(Exception):
@@ -41,16 +43,24 @@ class Actor:
         import earwitness.services.cluster.models  # noqa: F401  (torch loads before the first call)
 
         _keep_grpc_on_loopback()
-        need = NEEDS[name]
+        self.name, need = name, NEEDS[name]
         self.threads = ThreadPoolExecutor(2 * need.load if need.role == "agent" else 1)
 
-    async def call(self, parcel: Parcel) -> Parcel:
-        return await asyncio.get_running_loop().run_in_executor(self.threads, _run, parcel)
+    async def call(self, parcel: Parcel) -> Answer:
+        return (await self._answer(lambda: [_run(parcel)]))[0]
 
     @serve.batch(max_batch_size=BATCH, batch_wait_timeout_s=0)
-    async def batch(self, parcels: list[Parcel]) -> list[Parcel]:
+    async def batch(self, parcels: list[Parcel]) -> list[Answer]:
         """Whatever has come in meanwhile, from any scene."""
-        return await asyncio.get_running_loop().run_in_executor(self.threads, _run_together, parcels)
+        return await self._answer(lambda: _run_together(parcels))
+
+    async def _answer(self, work: Callable[[], list[Parcel]]) -> list[Answer]:
+        def counted() -> list[Answer]:
+            start, results = time.monotonic(), work()
+            tally.add({self.name: (len(results), time.monotonic() - start)})
+            return [(result, tally.hand_on()) for result in results]
+
+        return await asyncio.get_running_loop().run_in_executor(self.threads, counted)
 
     async def whereabouts(self) -> dict[str, object]:
         return {
@@ -97,8 +107,9 @@ def _keep_grpc_on_loopback() -> None:
 def _wait(response: Any, meanwhile: Callable[[], None] | None) -> Parcel:
     while True:
         try:
-            parcel: Parcel = response.result(timeout_s=GLANCE if meanwhile else None)
-            return parcel
+            answer: Answer = response.result(timeout_s=GLANCE if meanwhile else None)
+            tally.add(answer[1])
+            return answer[0]
         except TimeoutError:
             assert meanwhile
             try:

@@ -11,6 +11,8 @@ from typing import Any, Literal
 import ray
 from ray import serve
 
+from earwitness.services.cluster import tally
+
 MOST_ACTORS, MOST_ON_A_NODE = 1000, 100  # of a pool; the cluster's resources are the real limit
 SPARE = 1  # actors' worth of room on a small node, into which the busiest pool grows
 GIGABYTE, SLIVER = 2**30, 0.001
@@ -57,6 +59,8 @@ class Pool:
     running: int
     wanted: int
     gpus: float  # that each actor takes
+    calls: int  # answered for this process
+    seconds: float  # in those. An agent's include its waits for models
 
 
 def cores() -> float:
@@ -97,7 +101,8 @@ def pools() -> list[Pool]:
                 s: n for one in application.deployments.values() for s, n in one.replica_states.items()
             }
             running = states.get("RUNNING", 0)
-            found.append(Pool(name, need.role, running, running + states.get("STARTING", 0), gpu * need.gpus))
+            wanted = running + states.get("STARTING", 0)
+            found.append(Pool(name, need.role, running, wanted, gpu * need.gpus, *tally.of(name)))
     return found
 
 
