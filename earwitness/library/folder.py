@@ -16,6 +16,7 @@ from earwitness.errors import LibraryError
 
 # A library may be put into a folder of the user's, and its caches get deleted, so the names are its own.
 DATABASE, INDEX, STEMS = "earwitness.db", "earwitness-index", "earwitness-stems"
+CLASSIFIERS, NO_CLASSIFIER = "earwitness-classifiers", "none"
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
@@ -24,6 +25,7 @@ class Settings(BaseModel, extra="allow"):
     models: Literal["full", "compact"] | None = None
     transcribe: bool = True
     zone: str | None = None  # of its recordings' clocks
+    classifier: str | None = None  # the name of the user's own model, in CLASSIFIERS, that analyses use
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,15 @@ class Library:
     """Nothing is made on disk until something is kept."""
 
     folder: Path
+    classifier: str | None = None  # a model's folder or name, or NO_CLASSIFIER, in place of the setting
 
     @classmethod
-    def at(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+    def at(cls, folder: str | os.PathLike[str] | None = None, classifier: str | None = None) -> Self:
         chosen = folder or os.environ.get("EARWITNESS_LIBRARY")
         path = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("earwitness")
         if path.is_file():
             raise LibraryError(f"{path} is a file, but a library is a folder")
-        return cls(path.absolute())
+        return cls(path.absolute(), classifier or os.environ.get("EARWITNESS_CLASSIFIER"))
 
     @property
     def settings(self) -> Settings:

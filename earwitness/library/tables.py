@@ -95,16 +95,20 @@ def read_limited(path: Path, megabytes: int, remedy: str = "") -> bytes:
     return data
 
 
-def _splits(path: Path) -> Iterator[tuple[Lines, Lines]]:
-    """Under each separator: the first lines, each by itself, and all the rows."""
+def read_text(path: Path) -> str:
     import chardet
 
     data = read_limited(path, LARGEST_MB, " for a table; split it")
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
     try:
-        text = data.decode(encoding or "utf-8")
+        return data.decode(encoding or "utf-8")
     except UnicodeError as error:
         raise EarwitnessError(f"{path}: not a table; save it as CSV in UTF-8, or as .xlsx") from error
+
+
+def _splits(path: Path) -> Iterator[tuple[Lines, Lines]]:
+    """Under each separator: the first lines, each by itself, and all the rows."""
+    text = read_text(path)
     top = [line[: csv.field_size_limit()] for line in islice(io.StringIO(text, newline=""), HEADER_WITHIN)]
     declared = re.match(r'"?sep=([^\r\n" ])', text, re.IGNORECASE)
     for separator in declared[1] if declared else SEPARATORS:

@@ -26,6 +26,16 @@ class Taught:
     def odds(self, embedding: Floats) -> dict[str, float]:
         return dict(zip(self.labels, self._shares(torch.from_numpy(embedding)).tolist(), strict=True))
 
+    def beside(self, other: "Taught") -> "Taught":
+        """Both sets of sounds. Of a label that is in both, this one's direction counts."""
+        new = [at for at, label in enumerate(other.labels) if label not in self.labels]
+        return Taught(
+            self.labels + tuple(other.labels[at] for at in new),
+            torch.cat([self.weights, other.weights[:, new]], dim=1),
+            torch.cat([self.biases, other.biases[new]]),
+            self.bank,
+        )
+
     def follow(self, likeness: Likeness, frames: Tensor, loudness: Tensor) -> Tensor:
         """The odds (window, step, label) of the glance that is nearest to each step."""
         size, hop = GLANCE * FRAMES_PER_STEP, HOP * FRAMES_PER_STEP
@@ -35,7 +45,11 @@ class Taught:
         return shares[:, nearest.clamp(0, shares.shape[1] - 1)]
 
     def _shares(self, embeddings: Tensor) -> Tensor:
-        """What they leave is for none of them: more so for a sound that is like many in the bank."""
-        familiar = (embeddings @ self.bank.T).topk(NEIGHBOURS).values.mean(dim=-1, keepdim=True)
-        margins = embeddings @ self.weights + self.biases - BAR - FAMILIAR * familiar
+        """What they leave is for none of them."""
+        margins = embeddings @ self.weights + self.biases - bar(embeddings, self.bank)
         return torch.nn.functional.pad(SLOPE * margins, (0, 1)).softmax(dim=-1)[..., :-1]
+
+
+def bar(embeddings: Tensor, bank: Tensor) -> Tensor:
+    """What a score must pass: more for a sound that is like many in the bank."""
+    return BAR + FAMILIAR * (embeddings @ bank.T).topk(NEIGHBOURS).values.mean(dim=-1, keepdim=True)

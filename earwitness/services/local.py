@@ -25,6 +25,7 @@ from earwitness.errors import EarwitnessError, RecordingError
 from earwitness.library.folder import Library
 from earwitness.library.lessons import Lesson, Lessons
 from earwitness.models.classes import SOUNDS
+from earwitness.models.classifiers.classifier import Classifier
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.ontology.company import priors_key
@@ -36,6 +37,7 @@ from earwitness.scene.nodes import KINDS, Kind, Recording
 from earwitness.scene.options import ModelSet, Options, Progress, ignore_progress
 from earwitness.services.archive import Archive
 from earwitness.services.choosing import choose
+from earwitness.services.classifiers import classifier_of
 from earwitness.services.destination import printable
 from earwitness.training.lessons import embed_example, learn
 
@@ -92,7 +94,8 @@ def _decode(original: Original, progress: Progress) -> Track:
 def runtime(options: Options, asked: ModelSet, library: Library) -> Runtime:
     """With what the library has been taught by now. A quick pass has no use for the `full` set."""
     models = models_of(choose(asked, library) if options.depth == "scene" else "compact")
-    return _assemble(options, models, library, Lessons(library).all(), Archive(library).ontology)
+    lessons, classifier = Lessons(library).all(), classifier_of(library)
+    return _assemble(options, models, library, lessons, classifier, Archive(library).ontology)
 
 
 @cache
@@ -113,11 +116,18 @@ def study(lessons: tuple[Lesson, ...], library: Library, models: Models) -> Taug
 
 @lru_cache(8)
 def _assemble(
-    options: Options, models: Models, library: Library, lessons: tuple[Lesson, ...], ontology: Ontology
+    options: Options,
+    models: Models,
+    library: Library,
+    lessons: tuple[Lesson, ...],
+    classifier: Classifier | None,
+    ontology: Ontology,
 ) -> Runtime:
+    own = classifier.concepts if classifier else ()
+    ontology = ontology.extended(dict.fromkeys(own) | classifier.card.parents) if classifier else ontology
     case = use_case(options.use_case, ontology) if options.use_case else None
     options = options.model_copy(update={"use_case": case and case.name})
-    wishes = Wishes(ontology, [*SOUNDS, *(lesson.label for lesson in lessons)], models).understand(
+    wishes = Wishes(ontology, [*SOUNDS, *own, *(lesson.label for lesson in lessons)], models).understand(
         options.listen_for
     )
     if options.depth == "events":
@@ -125,10 +135,13 @@ def _assemble(
     ontology = ontology.extended({wish.concepts[0]: None for wish in wishes if wish.profile})
     kinds = {wish.kind for wish in wishes}.union(case.kinds if case else ()) or set(KINDS)
     taught = study(lessons, library, models) if "sound" in kinds else None
+    if classifier := classifier if "sound" in kinds else None:
+        spotter = classifier.spotting(models.likeness.bank.cpu())
+        taught = taught.beside(spotter) if taught else spotter
     agents: list[loop.Agent] = [
         InterpretationAgent(),
         DecompositionAgent(models, taught),
-        UnderstandingAgent(models, ontology, taught, wishes),
+        UnderstandingAgent(models, ontology, taught, wishes, classifier),
         OntologyAgent(ontology, [wish.words for wish in wishes], case),
     ]
     parts = [
@@ -138,6 +151,7 @@ def _assemble(
         options.priors and priors_key(ontology),
         [wish.concepts for wish in wishes],
         case and (sorted(case.sounds), case.situations),
+        *([classifier.name] if classifier else []),
     ]
     key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
     return Runtime(options, models, ontology, agents, kinds, key)

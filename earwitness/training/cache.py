@@ -36,9 +36,9 @@ def write_shard(folder: Path, index: int, mixer: Mixer, encode: Callable[[Tensor
     save_shard(tensors, path)
 
 
-def save_shard(tensors: dict[str, Tensor], path: Path) -> None:
+def save_shard(tensors: dict[str, Tensor], path: Path, notes: dict[str, str] | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_file(tensors, path.with_suffix(".part"))
+    save_file(tensors, path.with_suffix(".part"), notes)
     path.with_suffix(".part").replace(path)
 
 

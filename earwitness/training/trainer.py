@@ -1,21 +1,25 @@
 """The one training loop: seeded, resumable, on a GPU where there is one."""
 
+import json
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import torch
 from pytorch_optimizer import SOAP
+from safetensors import safe_open
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from earwitness.models.hardware import Network, best_device, reduced_precision
+from earwitness.training.cache import save_shard
 
 log = logging.getLogger(__name__)
 WARM_UP = 50  # steps
+MEMORY = 100  # steps that the average of the weights looks back, or a seventh of a shorter run
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ def train(
     validate: Callable[[nn.Module], dict[str, float]],
     plan: Plan,
     checkpoint: Path,
+    progress: Callable[[float], None] = lambda done: None,
 ) -> Network:
     """Minimise `loss(network, *batch)` over `batches(seed)`. Returns a running average of the weights."""
     device = best_device()
@@ -74,14 +79,15 @@ def train(
         if plan.preconditioned
         else torch.optim.AdamW(network.parameters(), weight_decay=plan.weight_decay)
     )
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99))
+    decay = max(0, 1 - 1 / min(MEMORY, plan.steps / 7))
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
     parts: dict[str, nn.Module | torch.optim.Optimizer] = {
         "network": network,
         "optimiser": optimiser,
         "average": average,
     }
     if checkpoint.exists():
-        for name, state in torch.load(checkpoint, device, weights_only=True).items():
+        for name, state in load_state(checkpoint, device).items():
             parts[name].load_state_dict(state)
     first = int(average.n_averaged)
     torch.manual_seed(first)
@@ -96,14 +102,35 @@ def train(
         optimiser.step()
         average.update_parameters(network)
         losses.append(value.item())
+        progress((step + 1) / plan.steps)
         if (step + 1) % plan.report_every == 0 or step + 1 == plan.steps:
-            torch.save(
-                {name: part.state_dict() for name, part in parts.items()}, checkpoint.with_suffix(".part")
-            )
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            save_state({name: part.state_dict() for name, part in parts.items()}, checkpoint)
             with torch.no_grad():
                 figures = {"loss": sum(losses) / len(losses)} | validate(average.module.eval())
             report = ", ".join(f"{name} {figure:.4g}" for name, figure in figures.items())
             log.info("step %d of %d, %.0f s: %s", step + 1, plan.steps, time.monotonic() - started, report)
             losses.clear()
     return cast(Network, average.module.eval().cpu())
+
+
+def save_state(state: dict[str, Any], path: Path) -> None:
+    """As safetensors, with the nesting in JSON beside them, so that resuming runs no code from the file."""
+    tensors: dict[str, Tensor] = {}
+
+    def set_aside(tensor: Tensor) -> dict[str, str]:
+        tensors[name := str(len(tensors))] = tensor.clone(memory_format=torch.contiguous_format)
+        return {"tensor": name}
+
+    nesting = json.dumps(state, default=set_aside)
+    save_shard(tensors, path, {"nesting": nesting})
+
+
+def load_state(path: Path, device: torch.device) -> dict[str, Any]:
+    with safe_open(path, "pt") as file:
+
+        def restored(found: dict[str, Any]) -> object:
+            if found.keys() == {"tensor"}:
+                return file.get_tensor(found["tensor"]).to(device)
+            return {int(key) if key.isdigit() else key: value for key, value in found.items()}
+
+        return dict(json.loads(file.metadata()["nesting"], object_hook=restored))

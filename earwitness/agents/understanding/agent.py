@@ -9,12 +9,13 @@ from earwitness.agents.understanding.opinions import Opinions
 from earwitness.agents.understanding.portraits import portray
 from earwitness.agents.understanding.traits.estimates import consensus, estimate
 from earwitness.agents.understanding.transcripts import transcribe
-from earwitness.agents.understanding.verdicts import judge
+from earwitness.agents.understanding.verdicts import judge, stem_of
 from earwitness.agents.understanding.wishes import Wish
 from earwitness.agents.understanding.zero_shot import recognise
 from earwitness.audio.spans import Timetable
 from earwitness.audio.tracks import Hearing
 from earwitness.models.classes import ANY_SOUND, NOTHING
+from earwitness.models.classifiers.classifier import Classifier
 from earwitness.models.naming import StemNamer
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
@@ -29,8 +30,14 @@ class UnderstandingAgent:
     name = "understanding"
 
     def __init__(
-        self, models: Models, ontology: Ontology, taught: Taught | None = None, wishes: Sequence[Wish] = ()
+        self,
+        models: Models,
+        ontology: Ontology,
+        taught: Taught | None = None,
+        wishes: Sequence[Wish] = (),
+        classifier: Classifier | None = None,
     ) -> None:
+        self.classifier = classifier
         self.models, self.ontology, self.taught, self.wishes = models, ontology, taught, wishes
 
     @cached_property
@@ -69,7 +76,12 @@ class UnderstandingAgent:
             heard = [recognise(one, scene.audio, untrained, likeness, clap) for one in heard]
             used |= self.models.named("text", "zero_shot")
         if self.taught:  # a person's label wins
-            heard = [one.giving_way(self.taught.odds(one.embedding)) for one in heard]
+            shares = [self.taught.odds(one.embedding) for one in heard]
+            if self.classifier:
+                stems = (partial(stem_of, one.bout, scene.audio) for one in heard)
+                shares = list(map(self.classifier.decide, stems, shares))
+                used |= {"classifier": self.classifier.name}
+            heard = list(map(Heard.giving_way, heard, shares))
         return [Verdicts("sounds", heard, models=used)]
 
     def _name(self, scene: SceneGraph, source: Source) -> Naming:

@@ -20,6 +20,7 @@ from earwitness.services.cli.common import (
     exiting,
     say,
 )
+from earwitness.services.cli.models import ClassifierFolder
 from earwitness.services.destination import SUFFIXES, Destination, parse_formats
 from earwitness.services.inputs import find_recordings
 from earwitness.services.terminal import Bars
@@ -61,7 +62,11 @@ def analyze(
     transcript: Annotated[bool, typer.Option(help="Write down what each speaker says.")] = True,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="LIST", help=f"Also write any of {', '.join(SUFFIXES)}, or all."),
+        typer.Option(
+            "--format",
+            metavar="LIST",
+            help=f"Also write any of {', '.join(SUFFIXES)}, or all; and html, a page with the audio.",
+        ),
     ] = None,
     listen_for: Annotated[
         list[str] | None,
@@ -91,6 +96,7 @@ def analyze(
         typer.Option(metavar="[ADDRESS]", help="Spread the files over Ray: here, or at 'auto' or HOST:PORT."),
     ] = None,
     models: Models = "auto",
+    classifier: ClassifierFolder = None,
     library: LibraryFolder = None,
 ) -> None:
     """Describe each recording: its sources, their times, their words and their stems."""
@@ -121,7 +127,7 @@ def analyze(
             )
             for path, name in found.items()
         ]
-        done = run(jobs, model_set, Library.at(library), store, again, ray)
+        done = run(jobs, model_set, Library.at(library, classifier), store, again, ray)
     if out and done:
         say(f"Wrote {done} {'scene' if done == 1 else 'scenes'} to {out}")
     raise typer.Exit(int(done < len(jobs)))
@@ -138,6 +144,7 @@ def extract(
     ] = None,
     speakers: Speakers = None,
     models: Models = "auto",
+    classifier: ClassifierFolder = None,
     library: LibraryFolder = None,
 ) -> None:
     """Write some of a recording's sources as a track of their own, or take them out."""
@@ -148,7 +155,7 @@ def extract(
     with exiting(FAILED), Bars(bar_console()) as bars:
         from earwitness.services.intake import Intake
 
-        intake = Intake(options, model_set, Library.at(library), store=False)
+        intake = Intake(options, model_set, Library.at(library, classifier), store=False)
         names = intake.extract(path, words, remove, target, bars.show)
     listed = ", ".join(name.split(",")[0] for name in names)
     say(f"Wrote {target}, {'without' if remove else 'with'} {listed}")

@@ -14,6 +14,15 @@ Named = Annotated[Literal["full", "compact"], typer.Argument(metavar="SET", help
 Optional = Annotated[
     Literal["full", "compact"] | None, typer.Argument(metavar="[SET]", help="By default, the library's.")
 ]
+ClassifierFolder = Annotated[
+    str | None,
+    typer.Option(
+        "--classifier",
+        envvar="EARWITNESS_CLASSIFIER",
+        metavar="DIR",
+        help="A model from `earwitness train`, or 'none', in place of the library's.",
+    ),
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -71,3 +80,27 @@ def use(context: typer.Context, name: Named, library: LibraryFolder = None) -> N
             fetch(name)
         opened.use(name)
     say(f"The library {opened.folder} uses {name}.")
+
+
+@app.command()
+def classifier(
+    context: typer.Context,
+    model: Annotated[
+        str | None, typer.Argument(metavar="[MODEL]", help="A folder, a name from the list, or 'none'.")
+    ] = None,
+    library: LibraryFolder = None,
+) -> None:
+    """List the library's own trained models, or choose the one that its analyses use."""
+    from earwitness.services import classifiers
+
+    with exiting(FAILED):
+        opened = Library.at(library or context.obj)
+        if model:
+            classifiers.use(opened, model)
+        chosen, table = opened.settings.classifier, Table("Name", "Classes", "Accuracy", "Held out", box=None)
+        for name, card in classifiers.kept(opened).items():
+            accuracy = "" if (share := card.figures.get("accuracy")) is None else f"{share:.1%}"
+            table.add_row(*map(plain, (name, len(card.labels), accuracy, card.figures.get("held_out", ""))))
+    if table.row_count and not model:
+        output.print(table)
+    say(f"The library {opened.folder} uses " + (f"{chosen}." if chosen else "no model of its own."))

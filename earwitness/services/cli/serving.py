@@ -10,6 +10,7 @@ import typer
 from earwitness.library.folder import Library
 from earwitness.services.api import model_set
 from earwitness.services.cli.common import FAILED, WRONG_USE, LibraryFolder, Models, exiting, note, say
+from earwitness.services.cli.models import ClassifierFolder
 from earwitness.services.server.messages import PORT, Limits
 
 LIMITS = Limits()
@@ -34,9 +35,11 @@ def serve(
         int, typer.Option(min=1, metavar="N", help="The most jobs that wait or run.")
     ] = LIMITS.queue,
     models: Models = "auto",
+    classifier: ClassifierFolder = None,
     library: LibraryFolder = None,
 ) -> None:
     """Serve the library over HTTP and SPARQL, and analyse what clients submit on Ray."""
+    from earwitness.services.classifiers import classifier_of
     from earwitness.services.server.access import LOOPBACK, Access, token_of
     from earwitness.services.server.premises import occupying
 
@@ -49,8 +52,9 @@ def serve(
     with (
         exiting(FAILED),
         suppress(KeyboardInterrupt),
-        occupying(opened := Library.at(library), host, port) as (listener, url),
+        occupying(opened := Library.at(library, classifier), host, port) as (listener, url),
     ):
+        classifier_of(opened)  # a wrong folder is refused now, and not in every job
         token, made = token_of(opened)
         access = Access(token, host, allow_host or ())
         if made:

@@ -1,0 +1,1 @@
+"""The classifiers that users train: their front ends, their architectures and their folders."""

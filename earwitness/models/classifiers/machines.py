@@ -1,0 +1,54 @@
+"""Kernel machines and forests as plain arrays, so that a folder needs no pickle and no version of sklearn."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Standardiser(nn.Module):
+    """For each column of vectors, or for whole spectrograms."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean, self.deviation = nn.Buffer(torch.zeros(())), nn.Buffer(torch.ones(()))
+
+    def fit(self, inputs: Tensor) -> None:
+        deviation, self.mean = torch.std_mean(inputs, dim=0 if inputs.dim() == 2 else None, correction=0)
+        self.deviation = deviation + 1e-2 * deviation.mean() + 1e-6  # a constant column stays small
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return (inputs - self.mean) / self.deviation
+
+
+class KernelMachine(nn.Module):
+    """Logits as weighted sums of RBF kernels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.supports = nn.Buffer(torch.empty(0))  # (support, feature)
+        self.weights = nn.Buffer(torch.empty(0))  # (support, class)
+        self.biases, self.gamma = nn.Buffer(torch.empty(0)), nn.Buffer(torch.ones(()))
+
+    def kernel(self, inputs: Tensor) -> Tensor:
+        return torch.cdist(inputs, self.supports).square_().mul_(-self.gamma).exp_()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.kernel(inputs) @ self.weights + self.biases
+
+
+class Forest(nn.Module):
+    """The nodes of all trees in a row. Both branches of a leaf lead back to it."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.classes = classes
+        self.roots, self.branches, self.columns, self.votes = (
+            nn.Buffer(torch.empty(0, dtype=torch.long)) for _ in range(4)
+        )
+        self.thresholds = nn.Buffer(torch.empty(0, dtype=torch.float64))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        nodes, before = self.roots.expand(len(inputs), -1), None
+        while before is None or not nodes.equal(before):
+            right = inputs.gather(1, self.columns[nodes]) > self.thresholds[nodes]
+            nodes, before = self.branches[nodes, right.long()], nodes
+        return (nn.functional.one_hot(self.votes[nodes], self.classes).sum(dim=1) + 1e-2).log()

@@ -1,0 +1,238 @@
+"""Train a user's model from start to end: read, check, split, fit, measure and keep."""
+
+import hashlib
+import logging
+import math
+import re
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from earwitness.audio.decoding import LONGEST_HOURS
+from earwitness.audio.spans import cut, join
+from earwitness.audio.units import STEPS_PER_SECOND
+from earwitness.errors import EarwitnessError
+from earwitness.library.folder import CLASSIFIERS, Library, explaining
+from earwitness.models.checkpoints import shipped_name
+from earwitness.models.classifiers.architectures import ARCHITECTURES
+from earwitness.models.classifiers.card import CARD, Card, Settings
+from earwitness.models.classifiers.classifier import Classifier
+from earwitness.scene.options import Progress, ignore_progress
+from earwitness.services import classifiers
+from earwitness.services.archive import Archive
+from earwitness.services.datasets import read_dataset
+from earwitness.training import splits
+from earwitness.training.examples import Dataset, Example, by_file
+from earwitness.training.fitting import fit, run_key
+from earwitness.training.loader import Shelf
+from earwitness.training.spotting import fit_spotter
+
+log = logging.getLogger(__name__)
+FEW = 5  # clips of a class to train on; `teach` needs as many
+MOST_CLASSES = 1000  # twice AudioSet's; more is likely a column of ids
+GAP, CLEAR = 20, 3  # steps of a background example, and between it and any event
+MOST_GAPS = 400
+WORK = ".unfinished"
+
+
+@dataclass(frozen=True)
+class Request:
+    data: str | Path
+    settings: Settings
+    out: Path | None = None
+    use: bool | None = None  # None is whether the model goes into the library
+    split: splits.How = "auto"
+    fold: str | None = None
+    augment: str | Path | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+
+
+class Class(BaseModel):
+    concept: str | None
+    parent: str | None  # of a concept that the shipped ontology lacks
+    trained_on: int
+    held_out: int
+    right: int
+
+
+class Trained(BaseModel):
+    accuracy: float | None  # None if nothing could be held out
+    held_out: str
+    architecture: str
+    folder: Path
+    in_use: bool
+    seconds: float
+    classes: dict[str, Class]
+    problems: list[str]  # what was left out
+    notes: list[str]
+
+
+def train(
+    request: Request,
+    library: Library,
+    progress: Progress = ignore_progress,
+    tell: Callable[[str], None] = log.warning,
+) -> Trained:
+    """Problems and notes are told before training starts. The same request resumes a run that broke off."""
+    started, settings = time.monotonic(), request.settings
+    _check(request)
+    preset = None
+    if request.augment:
+        from earwitness.training.presets import load_preset
+
+        preset = load_preset(request.augment)
+    data = read_dataset(request.data, library, request.label_column, request.group_column, progress)
+    _tell_problems(data.problems, tell)
+    if len(data.labels) > MOST_CLASSES:
+        raise EarwitnessError(
+            f"{len(data.labels):,} classes are more than {MOST_CLASSES:,}: is the label column right?"
+        )
+    gaps = set(_gaps(data) if data.timed else ())
+    shelf = Shelf([*data.examples, *sorted(gaps, key=str)], progress)
+    unread = [
+        one for one in dict.fromkeys(shelf.problems) if not one.startswith(tuple(f"{gap}:" for gap in gaps))
+    ]
+    _tell_problems(unread, tell)
+    # A classifier needs two classes. Beside several, the background is for the spotter alone.
+    examples = [one for one in shelf.examples if one not in gaps or len(data.labels) == 1]
+    parts = splits.split(examples, request.split, request.fold, settings.seed)
+    notes = [*parts.notes, *_notes(data.labels, parts, request.split)]
+    for note in notes:
+        tell(note)
+    key = hashlib.sha256(
+        f"{run_key(parts.train, settings, preset)}{run_key(parts.test, settings, None)}".encode()
+    ).hexdigest()[:16]
+    name = re.sub(r"\W+", "-", Path(request.data).resolve().stem)[:40].strip("-") or "data"
+    folder = (
+        request.out or library.folder / CLASSIFIERS / f"{name}-{settings.architecture}-{key[:6]}"
+    ).absolute()
+    with _working_in(folder, key) as work:
+        labels = sorted({one.label for one in parts.train})
+        concepts, parents = classifiers.place_classes(labels, data.parents, Archive(library).ontology)
+        if not any(concepts.values()):
+            tell("Analyses report none of these classes: they find speech and music by themselves.")
+        model = fit(shelf, parts.train, settings, preset, work, progress)
+        right = _right(model, shelf, parts.test, progress)
+        accuracy = round(right.total() / len(parts.test), 4) if parts.test else None
+        figures = {"accuracy": accuracy, "held_out": parts.how}
+        model.card = model.card.model_copy(
+            update={
+                "run": key,
+                "concepts": concepts,
+                "parents": parents,
+                "figures": figures,
+                "space": shipped_name("likeness"),
+            }
+        )
+        held = {one.group for one in parts.test} if request.split != "random" else set()
+        others = [
+            one for one in shelf.examples if one in gaps and one.group not in held and len(data.labels) > 1
+        ]
+        model.spotter = fit_spotter(model, shelf, [*parts.train, *others], work, progress)
+        model.save(folder)
+    if in_use := not request.out if request.use is None else request.use:
+        classifiers.use(library, str(folder))
+    counts = [Counter(one.label for one in side) for side in (parts.train, parts.test)]
+    classes = {
+        label: Class(
+            concept=(concept := concepts.get(label)),
+            parent=parents.get(concept or ""),
+            trained_on=counts[0][label],
+            held_out=counts[1][label],
+            right=right[label],
+        )
+        for label in sorted(counts[0] + counts[1])
+    }
+    return Trained(
+        accuracy=accuracy,
+        held_out=parts.how,
+        architecture=settings.architecture,
+        folder=folder,
+        in_use=in_use,
+        seconds=round(time.monotonic() - started, 1),
+        classes=classes,
+        problems=data.problems + unread,
+        notes=notes,
+    )
+
+
+def _check(request: Request) -> None:
+    settings = request.settings
+    if settings.checkpoint and settings.architecture != "ast":
+        raise EarwitnessError("only 'ast' starts from a checkpoint")
+    if settings.epochs and not ARCHITECTURES[settings.architecture].network:
+        raise EarwitnessError(f"'{settings.architecture}' is fitted in one go, and has no epochs")
+    if settings.copies and not request.augment:
+        raise EarwitnessError("copies are augmented versions: name a preset to make them with")
+
+
+def _tell_problems(problems: Sequence[str], tell: Callable[[str], None]) -> None:
+    for problem in problems:
+        tell(f"Left out: {problem}")
+
+
+def _notes(labels: Sequence[str], parts: splits.Split, how: splits.How) -> Iterator[str]:
+    trained, tested = Counter(one.label for one in parts.train), {one.label for one in parts.test}
+    if few := [f"{label} ({trained[label]})" for label in labels if trained[label] < FEW]:
+        yield f"Too few clips to train on, under {FEW}: {', '.join(few)}."
+    if not tested and how != "none":
+        yield (
+            "No source recording can be spared, so the accuracy is not measured. "
+            "Add recordings, or take the split 'random', which leaks."
+        )
+    elif tested and (unmeasured := [label for label in labels if trained[label] and label not in tested]):
+        yield f"Not measured, as no clip of theirs is held out: {', '.join(unmeasured)}."
+
+
+def _gaps(data: Dataset) -> list[Example]:
+    """Up to MOST_GAPS stretches of timed recordings in which nothing is labelled."""
+    found = list(data.empty)
+    for events in by_file(data.examples).values():
+        times = [(one.start, LONGEST_HOURS * 3600 if one.end is None else one.end) for one in events]
+        taken = join((math.floor(a * STEPS_PER_SECOND), math.ceil(b * STEPS_PER_SECOND)) for a, b in times)
+        for (_, after), (before, _) in pairwise([(0, -CLEAR), *taken]):
+            free = after + CLEAR, before - CLEAR
+            spans = cut(free, count) if (count := round((free[1] - free[0]) / GAP)) > 0 else []
+            found += [
+                replace(events[0], start=a / STEPS_PER_SECOND, end=b / STEPS_PER_SECOND) for a, b in spans
+            ]
+    return [replace(one, label=classifiers.BACKGROUND) for one in found[:: len(found) // MOST_GAPS + 1]]
+
+
+def _right(model: Classifier, shelf: Shelf, test: Sequence[Example], progress: Progress) -> Counter[str]:
+    right = Counter[str]()
+    for done, one in enumerate(test):
+        progress("Measuring", done / len(test))
+        right[one.label] += model.labels[model.probabilities([shelf.wave(one)]).argmax()] == one.label
+    return right
+
+
+@contextmanager
+def _working_in(folder: Path, run: str) -> Iterator[Path]:
+    """The place for checkpoints, which goes once the model is whole. Nothing of the user's is overwritten."""
+    with explaining(folder):
+        if (folder / CARD).exists() and Card.load(folder).run != run:
+            raise EarwitnessError(f"{folder} holds another model: delete it, or name a new folder")
+        if (
+            folder.exists()
+            and not (folder / CARD).exists()
+            and not (folder / WORK).exists()
+            and any(folder.iterdir())
+        ):
+            raise EarwitnessError(f"{folder} is not empty: name a new folder for the model")
+        (work := folder / WORK).mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(work / "lock", blocking=False):
+                yield work
+        except Timeout:
+            raise EarwitnessError(f"another run is training into {folder}") from None
+        shutil.rmtree(work)
