@@ -1,12 +1,14 @@
 """What the models made of each recording, once for each set of options, and what people said of it."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, Select, delete, insert, select
+from sqlalchemy import Connection, Row, Select, delete, insert, select
 
 from earwitness.library.corrections import Correction
 from earwitness.library.prints import Prints
+from earwitness.library.ratings import NOBODY, Rating, answers, rate
 from earwitness.library.schema import analyses, corrections, prints
 from earwitness.scene.nodes import Node
 from earwitness.scene.options import Options
@@ -89,8 +91,10 @@ class Analyses:
         return [correction for correction, _ in self.corrections_with_revisions()]
 
     def corrections_with_revisions(self) -> list[tuple[Correction, int | None]]:
-        own = select(corrections).filter_by(recording=self.recording).order_by(corrections.c.number)
-        return [(Correction(**row.correction), row.revision) for row in self.connection.execute(own)]
+        return [(Correction(**row.correction), row.revision) for row in self._correction_rows()]
+
+    def numbered_corrections(self) -> dict[int, Correction]:
+        return {row.number: Correction(**row.correction) for row in self._correction_rows()}
 
     def correct(self, new: Iterable[Correction], revision: int | None = None) -> None:
         for one in new:
@@ -102,7 +106,26 @@ class Analyses:
             self.connection.execute(insert(corrections), row)
 
     def withdraw_corrections(self) -> None:
-        self.connection.execute(delete(corrections).filter_by(recording=self.recording))
+        """With the raters' answers, which would bring some back."""
+        for table in (corrections, answers):
+            self.connection.execute(delete(table).filter_by(recording=self.recording))
+
+    def drop_corrections(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self.connection.execute(delete(corrections).filter_by(recording=self.recording, number=number))
+
+    def undo_correction(self, number: int) -> bool:
+        """Whether it was there. If active labelling made it, its clip goes back to people."""
+        if one := self.numbered_corrections().get(number):
+            self.drop_corrections([number])
+            if one.clip:
+                self.connection.execute(delete(answers).filter_by(clip=one.clip))
+                rate(self.connection, Rating(place=one, rater=NOBODY, label=None))
+        return one is not None
+
+    def _correction_rows(self) -> Sequence[Row[Any]]:
+        own = select(corrections).filter_by(recording=self.recording).order_by(corrections.c.number)
+        return self.connection.execute(own).all()
 
     def _select(self) -> Select[bytes, int, str, str]:
         own = select(analyses.c.scene, analyses.c.number, analyses.c.options, analyses.c.key)

@@ -66,7 +66,7 @@ class SceneWriter:
         self._say(root, ew("hasSource"), node := _part(root, source.id))
         self._state(node, ew("Source"), kind=source.kind, confidence=source.confidence, stem=source.stem)
         self._state(node, unknown=source.unknown or None, saliency=source.saliency)
-        self._state(node, concept=self._concept(source.concept))
+        self._state(node, concept=self._concept(source.concept), speaker=source.speaker)
         for name, value in source.attributes.items():
             if not isinstance(value, str):
                 self._say(node, ew(name), value)
@@ -81,10 +81,10 @@ class SceneWriter:
 
     def _event(self, node: ox.NamedNode, event: Event, source: Source) -> None:
         self._state(node, ew("Event"), start=event.start, end=event.end, at=event.at, level=event.level)
-        self._state(node, confidence=event.confidence, text=event.text)
+        self._state(node, confidence=event.confidence, text=event.text, guess=self._concept(event.guess))
         self._estimates(node, "hasState", event.states)
         if label := event.label:
-            self._state(node, hasLabel=(own := _part(node, "label")), guess=self._concept(label.guess))
+            self._state(node, hasLabel=(own := _part(node, "label")))
             self._state(own, ew("Label"), says=self._concept(source.concept))
             self._say(own, prov("generatedAtTime"), label.at)
             self._say(own, ATTRIBUTED, self._value(prov("Person"), name=label.by))

@@ -96,12 +96,18 @@ class Event(Node):
     states: Estimates = {}
     text: str | None = None
     label: Label | None = None
+    formerly: Concept | None = None  # what the models took it for, if labels of like sounds have renamed it
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:
         if self.end <= self.start:
             raise ValueError("an event must end after it starts")
         return self
+
+    @property
+    def guess(self) -> Concept | None:
+        """What the models took it for, if a correction has touched it."""
+        return self.label.guess if self.label else self.formerly
 
     @property
     def span(self) -> Span:
@@ -116,6 +122,7 @@ class Source(Node):
     kind: Kind
     concept: Concept | None = None  # set in every finished scene
     unknown: bool = False  # no name fits, and the concept is the nearest broader one
+    speaker: str | None = None  # the name that a person has given them
     confidence: Confidence
     alternatives: dict[str, Confidence] = {}  # by label, the odds of the names that came next
     saliency: Confidence | None = None  # its share of all that draws the ear

@@ -45,11 +45,11 @@ class Scene(Node):
         return [source.concept.label for source in self.sources if source.concept]
 
     def names(self) -> dict[str, str]:
-        """What to call each source, by its id: "Speaker 2" or "Dog"."""
+        """What to call each source, by its id: "Dog", or "Speaker 2" for one who has no name."""
         names = {source.id: source.name for source in self.sources}
         if self.depth == "scene":
             speakers = [source for source in self.sources if source.kind == "speech"]
-            names |= {source.id: f"Speaker {number}" for number, source in enumerate(speakers, 1)}
+            names |= {one.id: one.speaker or f"Speaker {number}" for number, one in enumerate(speakers, 1)}
         return names
 
     def timeline(self) -> list[tuple[Source, Event]]:

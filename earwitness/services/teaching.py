@@ -8,6 +8,7 @@ import numpy as np
 
 from earwitness.audio.audibility import audible_spans
 from earwitness.audio.decoding import read_blocks
+from earwitness.audio.seeking import read_mono
 from earwitness.audio.tracks import Track
 from earwitness.audio.units import RATE, STEP, Floats
 from earwitness.errors import EarwitnessError, RecordingError
@@ -21,7 +22,7 @@ from earwitness.services.inputs import find_recordings
 from earwitness.services.spans import split_span
 from earwitness.services.words import check_words
 
-LONGEST = 600  # seconds of one example
+BRIEFEST, LONGEST = 0.1, 600  # seconds of one example
 MOST = 3600  # seconds of them all, at one time
 NOT_SOUNDS = ("Speech", "Music", "Unknown sound")
 
@@ -33,13 +34,25 @@ def teach(
     library: Library,
     ontology: Ontology,
 ) -> Lesson:
+    """From files, folders and spans of files."""
+    waves = (pair for example in examples for pair in read_example(os.fspath(example)))
+    return teach_waves(label, waves, parent, library, ontology)
+
+
+def teach_waves(
+    label: str,
+    examples: Iterable[tuple[str, Floats]],
+    parent: str | None,
+    library: Library,
+    ontology: Ontology,
+) -> Lesson:
     """`ontology` is without the library's own concepts. Nothing is kept unless every example can be read."""
     lessons, ontology = Lessons(library), revised(Archive(library), ontology)
     known = ontology.extended({lesson.label: lesson.parent for lesson in lessons.all()})
     label = teachable(label, known)
     broader = parent_of(label, parent, ontology, known) if parent else None
     waves = []
-    for origin, wave in (pair for example in examples for pair in read_example(os.fspath(example))):
+    for origin, wave in examples:
         waves.append((origin, wave))
         if sum(len(wave) for _, wave in waves) > MOST * RATE:
             raise EarwitnessError(
@@ -124,6 +137,19 @@ def cut_example(path: Path, start: float, end: float | None) -> Floats:
             break
     if not audio.size:
         raise RecordingError(path, f"the span starts after its end, at {at / RATE:.1f} s")
-    if not audible_spans(audio):
+    return _audible(path, audio)
+
+
+def stored_example(archive: Archive, id: str, start: float, end: float) -> tuple[str, Floats]:
+    """A span of a recording of the library, with its origin."""
+    path, audio = archive.file_of(archive.one(id)), Track(STEP)
+    if not BRIEFEST <= end - start <= LONGEST:
+        raise EarwitnessError(f"an example lasts from {BRIEFEST} s to {LONGEST // 60} minutes")
+    audio.append(read_mono(path, start, end))
+    return f"{printable(path)}@{start:.1f}-{end:.1f}", _audible(path, audio)
+
+
+def _audible(path: Path, audio: Track) -> Floats:
+    if not (audio.size and audible_spans(audio)):
         raise RecordingError(path, "nothing is heard in this example but silence or faint noise")
     return np.asarray(audio.values(0, audio.steps))

@@ -99,7 +99,8 @@ def _feelings(speakers: list[Source], evidence: set[str]) -> Iterator[str]:
     for number, speaker in enumerate(speakers, 1):
         for name, state in listed(speaker.states):
             if name == "emotion" and state.value in STRIKING and state.confidence >= SURE_OF_FEELING:
-                yield f"{f'speaker {number}' if len(speakers) > 1 else 'the speaker'} sounds {state.value}"
+                nameless = f"speaker {number}" if len(speakers) > 1 else "the speaker"
+                yield f"{speaker.speaker or nameless} sounds {state.value}"
 
 
 def _others(sources: list[Source], ontology: Ontology) -> Iterator[Heard]:
@@ -123,16 +124,25 @@ def _wording(concept: Concept, unknown: bool, ontology: Ontology) -> Wording:
 
 
 def _talk(speakers: list[Source], scene: Scene) -> Heard:
-    ids, count = frozenset(speaker.id for speaker in speakers), len(speakers)
+    ids, (who, count) = frozenset(speaker.id for speaker in speakers), _who(speakers)
     ties = [r.predicate for r in scene.relations if r.subject in ids and r.object in ids]
-    clause = "one person talks" if count == 1 else f"{NUMBERS.get(count, count)} people talk"
+    clause = f"{who} talks" if count == 1 else f"{who} talk"
     if scene.depth != "scene":
         clause = "there is speech"
-    elif "alternates_with" in ties and not {"during", "overlaps"} & set(ties):
+    elif count > 1 and "alternates_with" in ties and not {"during", "overlaps"} & set(ties):
         clause += " in turn"
     elif "during" in ties and count == 2:
         clause += " at once"
     return Heard(Wording(clause, False), "speech", join(span for s in speakers for span in s.spans), ids)
+
+
+def _who(speakers: list[Source]) -> tuple[str, int]:
+    """With how many they are. Speakers who have been given one name are one person."""
+    names = list(dict.fromkeys(speaker.speaker for speaker in speakers if speaker.speaker))
+    rest, other = sum(not speaker.speaker for speaker in speakers), "other " * bool(names)
+    nameless = f"one {other}person" if rest == 1 else f"{NUMBERS.get(rest, rest)} {other}people"
+    *first, last = [*names, nameless] if rest else names
+    return " and ".join(filter(None, (", ".join(first), last))), len(names) + rest
 
 
 def _lead(talk: Heard, backdrop: list[Heard], steps: int) -> str:

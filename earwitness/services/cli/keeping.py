@@ -226,27 +226,78 @@ def label(
             metavar="RECORDING", help="A stored file or id, or a span such as yard.wav@1:02-1:05."
         ),
     ],
-    words: Annotated[str | None, typer.Argument(metavar="[LABEL]", help="What is heard there.")] = None,
+    words: Annotated[
+        str | None,
+        typer.Argument(metavar="[LABEL]", help="What is heard there, or which source an option is about."),
+    ] = None,
     instead_of: Annotated[
         str | None,
         typer.Option("--instead-of", "--not", metavar="WORDS", help="What the models wrongly heard there."),
     ] = None,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="The source, such as 'speaker 2', is right.")
+    ] = False,
+    retime: Annotated[
+        str | None, typer.Option(metavar="START-END", help="Where the event really lies.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="What to call the speaker.")
+    ] = None,
+    teach: Annotated[bool, typer.Option("--teach", help="Also teach the sound from the span.")] = False,
+    parent: Annotated[
+        str | None, typer.Option(metavar="CONCEPT", help="With --teach, a broader one.")
+    ] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who says so.")] = None,
+    listed: Annotated[bool, typer.Option("--list", help="List the recording's corrections.")] = False,
+    undo: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="Take back one that --list shows.")
+    ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Withdraw all labels from the recording.")] = False,
     library: LibraryFolder = None,
 ) -> None:
     """Say what is or is not heard somewhere. Your word wins over the models', and outlives a new analysis."""
+    name_or_id, start, end = split_span(recording)
+    about_words = confirm + teach + (retime is not None) + (name is not None)
     with exiting(WRONG_USE):
-        if clear == bool(words or instead_of):
-            raise EarwitnessError("give a label, or --not WORDS, or --clear")
+        if bool(words or instead_of) + listed + clear + (undo is not None) != 1:
+            raise EarwitnessError("give a label, or --not WORDS, or --list, or --undo NUMBER, or --clear")
+        if about_words > 1 or (about_words and (instead_of or not words)):
+            raise EarwitnessError("--confirm, --retime, --name and --teach each go alone, with a LABEL")
+        if (teach or retime) and end is None:
+            raise EarwitnessError("--teach and --retime need a span, as in yard.wav@1:02-1:05")
+        if parent and not teach:
+            raise EarwitnessError("--parent goes with --teach")
+        to = None if retime is None else _times(retime)
     from earwitness.services import labelling
 
     with opened(library) as archive:
+        if listed:
+            found = labelling.corrections_of(archive, recording).items()
+            rows = [dict(one, number=number, correction=str(one)) for number, one in found]
+            return tables.show(["number", "start", "end", "correction", "by", "at"], rows)
         if clear:
             archive.withdraw_corrections(archive.one(recording))
-        scene = (
-            archive.stored(recording)
-            if clear
-            else labelling.label(archive, *split_span(recording), words, instead_of, by)
-        )
+            scene = archive.stored(recording)
+        elif undo is not None:
+            scene = labelling.undo(archive, recording, undo)
+        else:
+            selection = labelling.Selection.of(archive, name_or_id, start, end, by)
+            if words and confirm:
+                scene = selection.confirm(words)
+            elif words and to:
+                scene = selection.retime(words, to)
+            elif words and name is not None:
+                scene = selection.name(words, name)
+            elif words and teach:
+                lesson, scene = selection.teach(words, parent)
+                note(f"'{lesson.label}' is now taught from {counted(len(lesson.examples), 'example')}.")
+            else:
+                scene = selection.label(words, instead_of)
     output.print(render(scene, scene.recording.path))
+
+
+def _times(text: str) -> tuple[float, float]:
+    _, start, end = split_span(f"event@{text}")
+    if end is None:
+        raise EarwitnessError(f"'{text}' is no span, such as 1:02-1:05.5")
+    return start, end
