@@ -19,6 +19,8 @@ State = Literal["queued", "running", "done", "failed", "cancelled"]
 Item = TypeVar("Item")
 Words = Annotated[str, Field(max_length=500)]
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
+Number = Annotated[int, Field(ge=1, le=10**15)]  # of a row; SQLite takes no integer of any size
+RecordingId = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Asked(Node):
