@@ -1,7 +1,7 @@
 """Find stretches of recordings: by what is heard or said, by what goes on around that, or by sound."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, exist
 
 from earwitness.audio.units import STEPS_PER_SECOND, Floats
 from earwitness.library.found import Found
-from earwitness.library.prints import Impression, unpack
+from earwitness.library.prints import Impression, Rows, unpack
 from earwitness.library.scenes import at_origin, folded
 from earwitness.library.schema import mentions, prints, recordings, summaries, words
 
@@ -58,11 +58,35 @@ def by_words(connection: Connection, search: Search, limit: int | None) -> list[
     return list(found.values())[:limit]
 
 
+def first_in(connection: Connection, search: Search, recording: int, limit: int) -> list[Found]:
+    """One recording's earliest hits."""
+    m = mentions.c
+    own = select(m.number).where(m.recording == recording, *hit_conditions(search, among_few=True))
+    numbers = connection.scalars(own.group_by(m.start, m.name).order_by(m.start).limit(limit)).all()
+    return list(map(_found, _details(connection, numbers)))
+
+
+def hit_conditions(search: Search, among_few: bool = False) -> list[Condition]:
+    return [_is_wanted(mentions, search.wanted, among_few), *_conditions(search)]
+
+
+def stored_prints(connection: Connection, id: str) -> tuple[Rows, str]:
+    """A recording's, with their space. A quick pass has none."""
+    tables = recordings.join(summaries).join(prints, summaries.c.analysis == prints.c.analysis)
+    row = connection.execute(select(prints).select_from(tables).where(recordings.c.id == id)).first()
+    return (unpack(row.rows), row.space) if row else (unpack(b""), "")
+
+
 def by_example(
-    connection: Connection, example: Impression, space: str, search: Search | None, limit: int
+    connection: Connection,
+    example: Impression,
+    space: str,
+    search: Search | None,
+    limit: int,
+    skip: Callable[[Found], bool] = lambda _: False,
 ) -> list[Found]:
     """The most alike come first, and of one event only its most alike part."""
-    conditions = [_is_wanted(mentions, search.wanted), *_conditions(search)] if search else []
+    conditions = hit_conditions(search) if search else []
     scores, places = _compare(connection, example, space, conditions)
     found, m = dict[int, Found](), mentions.c
     for at in np.argsort(-scores):
@@ -80,7 +104,8 @@ def by_example(
             }
             hit = _found(row)
             part["at"] = hit.at and hit.at + timedelta(seconds=part["start"] - row.start)
-            found[number] = hit.model_copy(update=part)
+            if not skip(hit):
+                found[number] = hit.model_copy(update=part)
         if len(found) == limit:
             break
     return list(found.values())
@@ -88,6 +113,10 @@ def by_example(
 
 def is_place(connection: Connection, name: str) -> bool:
     return bool(connection.scalar(select(exists().where(summaries.c.place_key == folded(name)))))
+
+
+def is_term(connection: Connection, term: str) -> bool:
+    return bool(connection.scalar(select(exists().where(mentions.c.term == term))))
 
 
 def is_said(connection: Connection, text: str) -> bool:
@@ -140,10 +169,12 @@ def _conditions(search: Search) -> Iterator[Condition]:
         yield ~there if link == "without" else there
 
 
-def _is_wanted(table: FromClause, wanted: Wanted) -> Condition:
+def _is_wanted(table: FromClause, wanted: Wanted, among_few: bool = False) -> Condition:
+    """Among few mentions it is quicker to ask of each than to list all that say the words."""
     if not (expression := _expression(wanted.said)):
         return _is_term(table, wanted)
-    saying = table.c.number.in_(select(words.c.rowid).where(words.c.words.match(expression)))
+    said = select(words.c.rowid).where(words.c.words.match(expression))
+    saying = said.where(words.c.rowid == table.c.number).exists() if among_few else table.c.number.in_(said)
     return or_(_is_term(table, wanted), saying) if wanted.terms else saying
 
 

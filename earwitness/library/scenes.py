@@ -22,7 +22,7 @@ class Scenes:
         self.connection = connection
 
     def __len__(self) -> int:
-        return self.count(())
+        return self.connection.scalar(select(func.count()).select_from(summaries)) or 0
 
     def count_quick(self) -> int:
         return self.connection.scalar(select(func.count()).where(summaries.c.depth == "events")) or 0
@@ -39,15 +39,8 @@ class Scenes:
         query = select(scenes.c.scene).select_from(tables).where(*conditions).order_by(recordings.c.path)
         return map(unpack, self.connection.scalars(query))
 
-    def page(self, conditions: Sequence[ColumnElement[bool]], offset: int, limit: int) -> list[Scene]:
-        """The latest first."""
-        latest = select(summaries.c.recording).where(*conditions).order_by(summaries.c.recording.desc())
-        own = scenes.c.recording.in_(latest.offset(offset).limit(limit))
-        query = select(scenes.c.scene).where(own).order_by(scenes.c.recording.desc())
-        return list(map(unpack, self.connection.scalars(query)))
-
-    def count(self, conditions: Sequence[ColumnElement[bool]]) -> int:
-        return self.connection.scalar(select(func.count()).select_from(summaries).where(*conditions)) or 0
+    def duration(self, recording: int) -> float | None:
+        return self.connection.scalar(select(summaries.c.duration).filter_by(recording=recording))
 
     def put(self, recording: int, analysis: int, scene: Scene, implied: Implied) -> None:
         about, own = scene.recording, {"recording": recording}
@@ -72,6 +65,10 @@ class Scenes:
     def log(self, id: str) -> None:
         entry = {"id": id, "token": secrets.token_hex(4)}
         self.connection.execute(insert(changes), entry)
+
+    def latest_change(self) -> Mark | None:
+        row = self.connection.execute(select(changes).order_by(changes.c.number.desc()).limit(1)).first()
+        return row and (row.number, row.token)
 
     def holds(self, mark: Mark) -> bool:
         return bool(
@@ -108,6 +105,10 @@ def folded(name: str | None) -> str | None:
     return " ".join(name.casefold().split()) if name else None
 
 
+def speaker_term(name: str) -> str:
+    return f"speaker:{folded(name)}"
+
+
 def _mentions(scene: Scene, implied: Implied) -> Iterator[Row]:
     def mention(term: str, name: str, start: float, end: float, confidence: float) -> Row:
         at = clock(scene.recording, start)
@@ -128,6 +129,8 @@ def _mentions(scene: Scene, implied: Implied) -> Iterator[Row]:
                 row = mention(concept, names[source.id], event.start, event.end, event.confidence)
                 row |= {"concept": concept, "source": source.id, "unknown": source.unknown}
                 yield row | {"text": event.text or None}
+                if source.speaker:
+                    yield row | {"term": speaker_term(source.speaker), "concept": None}
                 for term, sure in others.items():
                     yield row | {"term": term, "confidence": min(sure, event.confidence)}
     for found in scene.situations:

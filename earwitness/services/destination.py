@@ -21,17 +21,19 @@ SUFFIXES = {
     "jams": ".jams",
     "turtle": ".ttl",
 }
+PAGE = "html"  # it holds the audio, so it is written only when it is named
+FORMATS = SUFFIXES | {PAGE: ".html"}
 ALIASES = {"tsv": "dcase", "webvtt": "vtt", "ttl": "turtle"}
 STEM_NAME = re.compile(r"(speech|music|sound|residue|s\d+)\.wav")
 
 
 def parse_formats(formats: str | Iterable[str]) -> frozenset[str]:
-    """From names, or lists of names with commas. `all` stands for every format."""
+    """From names, or lists of names with commas. `all` stands for every format but the page."""
     text = formats if isinstance(formats, str) else ",".join(formats)
     names = {ALIASES.get(name, name) for name in text.lower().replace(",", " ").split()}
-    if unknown := sorted(names - {"all", *SUFFIXES}):
-        raise EarwitnessError(f"unknown format '{unknown[0]}': choose from {', '.join(SUFFIXES)} or all")
-    return frozenset(SUFFIXES if "all" in names else names)
+    if unknown := sorted(names - {"all", *FORMATS}):
+        raise EarwitnessError(f"unknown format '{unknown[0]}': choose from {', '.join(FORMATS)} or all")
+    return frozenset(names - {"all"}).union(SUFFIXES if "all" in names else ())
 
 
 def printable(path: str | Path) -> str:
@@ -74,7 +76,7 @@ class Destination:
     formats: frozenset[str] = frozenset()
 
     def file(self, format: str = "json") -> Path:
-        return self.folder / f"{self.name}{SUFFIXES[format]}"
+        return self.folder / f"{self.name}{FORMATS[format]}"
 
     def check(self, recording: Path) -> None:
         """Only the files of an earlier scene may be replaced, and never the recording itself."""

@@ -11,7 +11,7 @@ from earwitness.ontology.rdf import turtle
 from earwitness.scene import exports
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.scene import Scene
-from earwitness.services.destination import Destination, printable
+from earwitness.services.destination import PAGE, Destination, printable
 from earwitness.services.rendering import stems_for, write_stems
 
 
@@ -31,6 +31,7 @@ def export(scene: Scene, format: str, ontology: Ontology) -> str:
 
 def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontology: Ontology) -> Scene:
     """Returns the scene as written, with paths relative to its file. Without a graph, the stems stay."""
+    recording = graph.original.path if graph else Path(scene.recording.path)
     scene = _as_written(scene, destination)
     with destination.staging(new_stems=bool(destination.stems and graph)) as folder:
         if destination.stems and graph:
@@ -38,7 +39,13 @@ def save(scene: Scene, graph: SceneGraph | None, destination: Destination, ontol
             ids = [source.id for source in scene.sources]
             write_stems(graph, stems_for(scene, graph), ids, folder / destination.name)
         for format in {"json", *destination.formats}:
-            text = export(scene, format, ontology)
+            if format == PAGE:
+                from earwitness.services.dashboard.standalone import page
+
+                stems = (folder if graph else destination.folder) / destination.name
+                text = page(scene, recording, stems if destination.stems else None)
+            else:
+                text = export(scene, format, ontology)
             (folder / destination.file(format).name).write_text(text, "utf-8", newline="\n")
     return scene
 

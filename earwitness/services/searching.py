@@ -1,13 +1,15 @@
 """Read a search such as "dog while it rains", and run it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import islice
 
+import numpy as np
 from sqlalchemy import Connection
 
+from earwitness.audio.units import STEPS_PER_SECOND
 from earwitness.errors import QueryError
 from earwitness.library import finding
 from earwitness.library.finding import Search, Wanted
@@ -15,10 +17,12 @@ from earwitness.library.folder import Library
 from earwitness.library.found import Found
 from earwitness.library.lessons import Lessons
 from earwitness.library.prints import Impression
-from earwitness.library.scenes import Scenes
+from earwitness.library.scenes import Scenes, speaker_term
 from earwitness.ontology.rulebook import settings, situations
 from earwitness.ontology.selection import concepts_called, words_in
 from earwitness.ontology.use_cases import use_case
+from earwitness.scene.nodes import Source
+from earwitness.scene.scene import Scene
 from earwitness.services.archive import Archive
 
 LONGEST = 500  # characters
@@ -72,6 +76,40 @@ def search(archive: Archive, request: Request, limit: int | None) -> Findings:
         return Findings(finding.by_words(connection, plan, limit), reader.reading)
 
 
+def like_stored(
+    archive: Archive, scene: Scene, source: Source | None, start: float, end: float, limit: int
+) -> list[Found] | None:
+    """What sounds like a source in that span, by its prints. None if it has none there."""
+    with archive.database.reading() as connection:
+        rows, space = finding.stored_prints(connection, scene.recording.id)
+        inside = (rows["start"] < end * STEPS_PER_SECOND) & (rows["end"] > start * STEPS_PER_SECOND)
+        if not (source and len(own := rows[inside & (rows["source"] == int(source.id[1:]))])):
+            return None
+        vector = np.average(own["vector"], 0, own["end"] - own["start"]).astype(np.float32)
+        named = source.kind == "sound" and source.concept and not source.unknown
+        odds = source.alternatives | ({source.name: source.confidence} if named else {})
+        example = Impression(vector / (np.linalg.norm(vector) + 1e-9), odds)
+        return finding.by_example(connection, example, space, None, limit, _itself(scene, source, start, end))
+
+
+def like_heard(
+    archive: Archive, scene: Scene, source: Source | None, start: float, end: float, limit: int
+) -> list[Found]:
+    """The same from the recording's audio in that span, which takes the models."""
+    path = archive.file_of(archive.one(scene.recording.id))
+    example = _impression(f"{path}@{start:.2f}-{end:.2f}", archive.library)
+    with archive.database.reading() as connection:
+        return finding.by_example(connection, *example, None, limit, _itself(scene, source, start, end))
+
+
+def _itself(scene: Scene, source: Source | None, start: float, end: float) -> Callable[[Found], bool]:
+    def test(hit: Found) -> bool:
+        there = hit.recording == scene.recording.id and hit.start < end and hit.end > start
+        return there and (not source or hit.source == source.id)
+
+    return test
+
+
 class Reader:
     """Words name concepts, situations or settings where they can. They are also looked for in transcripts."""
 
@@ -99,6 +137,12 @@ class Reader:
         self._said += filter(None, [place and f"at {place}", clock and f"from {clock[0]} to {clock[1]}"])
         since, until = (parse_moment(one) if one else None for one in (request.since, request.until))
         return Search(wanted, context, place, request.device, since, until, clock, request.confidence)
+
+    def concept(self, words: str) -> Wanted:
+        """By its label, or else by any word for it."""
+        if not (labels := [words] if words in self.ontology.nodes else concepts_called(words, self.ontology)):
+            raise QueryError(f"no concept is called '{words}'")
+        return Wanted(self._stored & set().union(*map(self.ontology.narrower, labels)))
 
     def _place_in(self, text: str) -> tuple[str, str | None]:
         """Only one that the library knows."""
@@ -159,6 +203,8 @@ class Reader:
         }
         for label in concepts_called(text, self.ontology):
             found[label.split(",")[0]] = self._stored & self.ontology.narrower(label)
+        if finding.is_term(self.connection, term := speaker_term(text)):
+            found[text] = frozenset({term})
         return found
 
     def _is_said(self, text: str) -> bool:

@@ -38,7 +38,7 @@ def test_the_link_signs_one_browser_in_and_the_token_any(host):
     assert browser.get("/sign-in?code=wrong").status_code == 401
     cookie = browser.get(link).headers["set-cookie"]
     assert "HttpOnly" in cookie and "SameSite=strict" in cookie and TOKEN not in cookie
-    assert "Scenes: 0" in browser.get(link, follow_redirects=True).text
+    assert "/static/app.js" in browser.get(link, follow_redirects=True).text
     browser.cookies.clear()
     assert browser.get(link).status_code == browser.post("/sign-in", data={"token": "é"}).status_code == 401
     assert browser.post("/sign-in", data={"token": TOKEN}, follow_redirects=True).status_code == 200

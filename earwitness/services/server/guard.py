@@ -7,7 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from earwitness.services.server.pages import sign_in_form
+from earwitness.services.server.pages import front_door
 from earwitness.services.server.refusals import Refusal
 from earwitness.services.server.service import Service
 
@@ -15,7 +15,10 @@ OPEN = {"/healthz", "/sign-in"}
 UPLOADS = {"/api/jobs", "/api/search", "/api/lessons"}
 OTHER_MEGABYTES = 16  # of a body that is read into memory; the longest query fits, with every byte escaped
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -33,7 +36,8 @@ class Guard:
 
         async def answer(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                for name, value in HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
                 route = getattr(scope.get("route"), "name", "")
                 self.service.metrics.requests.labels(route, message["status"]).observe(
                     time.monotonic() - began
@@ -54,7 +58,7 @@ class Guard:
         cookie = request.cookies.get(access.cookie_name)
         if path not in OPEN and not access.admits(headers.get("authorization"), cookie):
             if path == "/":
-                return sign_in_form(401)
+                return front_door(request)
             scheme = "Basic" if path == "/sparql" else "Bearer"  # Basic would make a browser ask
             challenge = {"WWW-Authenticate": f'{scheme} realm="Earwitness"'}
             return Refusal(401, "the token is missing or wrong", challenge).response

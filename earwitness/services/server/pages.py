@@ -1,39 +1,47 @@
-"""The front page, the sign-in, and what monitors ask for."""
+"""The dashboard's files, the sign-in, and what monitors ask for."""
 
+import mimetypes
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from earwitness.services.dashboard import STATIC
+from earwitness.services.dashboard.documents import document
 from earwitness.services.server.messages import Status
 from earwitness.services.server.service import Served, Service
 
 router = APIRouter(tags=["server"])
 COOKIE_DAYS = 30
-PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark"><title>Earwitness</title>
-<main><h1>Earwitness</h1>{}</main></html>
-"""
-FORM = """<p>Open the link that <code>earwitness serve</code> has printed, which works once,
-or give the token.</p>
-<form method="post" action="/sign-in"><label>Token <input type="password" name="token" required></label>
-<button>Sign in</button></form>"""
-FRONT = """<p>Scenes: {:,}. Jobs that run: {:,}. Jobs that wait: {:,}.</p>
-<ul><li><a href="/api/scenes">Scenes</a><li><a href="/api/jobs">Jobs</a><li><a href="/api/status">Status</a>
-<li><a href="/api/cookbook">SPARQL cookbook</a><li><a href="/api/openapi.json">OpenAPI</a></ul>"""
+FILES = StaticFiles(directory=STATIC)
+mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text, which no browser runs
 
 
-def sign_in_form(status: int) -> Response:
-    challenge = {"WWW-Authenticate": 'Bearer realm="Earwitness"'} if status == 401 else None
-    return HTMLResponse(PAGE.format(FORM), status, challenge)
+def sign_in_form(status: int, problem: str = "") -> Response:
+    page, policy = document("sign-in.html", ("base.css",), problem=problem)
+    headers = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
+    challenge = {"WWW-Authenticate": 'Bearer realm="Earwitness"'} if status == 401 else {}
+    return HTMLResponse(page, status, headers | challenge)
+
+
+def front_door(request: Request) -> Response:
+    """A browser keeps the cookie back after a click on another site, but sends it when this page moves on."""
+    response = sign_in_form(401)
+    if request.headers.get("sec-fetch-site") == "cross-site" and not request.url.query:
+        response.headers["Refresh"] = "0; url=/?again"
+    return response
 
 
 @router.get("/", include_in_schema=False)
-def front(service: Served) -> Response:
-    now = service.status()
-    return HTMLResponse(PAGE.format(FRONT.format(now.scenes, now.jobs["running"], now.jobs["queued"])))
+async def front(request: Request) -> Response:
+    return await FILES.get_response("index.html", request.scope)
+
+
+@router.get("/static/{name:path}", include_in_schema=False)
+async def static(request: Request, name: str) -> Response:
+    return await FILES.get_response(name, request.scope)
 
 
 @router.get("/sign-in", include_in_schema=False)
@@ -41,12 +49,14 @@ async def sign_in_by_link(request: Request, service: Served, code: str = "") -> 
     access = service.access
     if access.redeem(code) or access.admits(None, request.cookies.get(access.cookie_name)):
         return _signed_in(request, service)
-    return sign_in_form(401 if code else 200)
+    return sign_in_form(401, "This link has been used, or is too old.") if code else sign_in_form(200)
 
 
 @router.post("/sign-in", include_in_schema=False)
 async def sign_in_by_token(request: Request, service: Served, token: Annotated[str, Form()] = "") -> Response:
-    return _signed_in(request, service) if service.access.is_token(token.strip()) else sign_in_form(401)
+    if service.access.is_token(token.strip()):
+        return _signed_in(request, service)
+    return sign_in_form(401, "That is not this server's token.")
 
 
 @router.get("/healthz", openapi_extra={"security": []})

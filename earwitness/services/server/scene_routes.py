@@ -4,6 +4,7 @@ import math
 import mimetypes
 import re
 from enum import StrEnum
+from pathlib import Path as FilePath
 from pathlib import PurePath
 from typing import Annotated
 from urllib.parse import quote
@@ -11,19 +12,23 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
+from pydantic import Field
 
-from earwitness.errors import LibraryError, NotHeardError, RecordingError
+from earwitness.errors import EarwitnessError, LibraryError, NotHeardError, RecordingError
+from earwitness.library.found import Found
 from earwitness.library.recordings import Known, Recordings
-from earwitness.library.scenes import Scenes, at_origin
 from earwitness.scene.scene import Scene
-from earwitness.services import labelling, stem_cache, upkeep
+from earwitness.services import labelling, searching, stem_cache, upkeep
 from earwitness.services.archive import SHORTEST_ID
-from earwitness.services.destination import SUFFIXES, printable
+from earwitness.services.browsing import Cards, Filters, browse
+from earwitness.services.consulting import LIMIT
+from earwitness.services.dashboard import listening, standalone
+from earwitness.services.destination import FORMATS, PAGE, printable
 from earwitness.services.finishing import knowing
 from earwitness.services.saving import export
-from earwitness.services.server.messages import JobStatus, Labelling, Page, Paging, Summary, Words
+from earwitness.services.server.messages import Asked, JobStatus, Labelling, Seconds, Words
 from earwitness.services.server.refusals import RETRY, Refusal
-from earwitness.services.server.service import Served
+from earwitness.services.server.service import Served, Service
 
 router = APIRouter(prefix="/api/scenes", tags=["scenes"])
 MEDIA_TYPES = {
@@ -31,8 +36,10 @@ MEDIA_TYPES = {
     "jams": "application/json",
     "vtt": "text/vtt",
     "turtle": "text/turtle",
+    PAGE: "text/html",
 }
-Format = StrEnum("Format", list(SUFFIXES))  # type: ignore[misc]
+LONGEST_CLIP = 60  # seconds, which take 23 MB at most
+Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 
 
 def _known(service: Served, id: Annotated[str, Path(pattern=rf"^[0-9a-f]{{{SHORTEST_ID},64}}$")]) -> Known:
@@ -57,18 +64,34 @@ def _scene(service: Served, known: Recording) -> Scene:
 Stored = Annotated[Scene, Depends(_scene)]
 
 
-class ScenePaging(Paging):
-    place: Words | None = None
-    device: Words | None = None
+class Clip(Asked):
+    start: Seconds = 0
+    end: Seconds
+    stems: list[str] = Field(
+        [], max_length=1000, description="Their sum is given, rather than the recording."
+    )
+
+
+class Example(Asked):
+    """A source, its part in a span, or all that sounds in a span."""
+
+    source: Words | None = None
+    start: Seconds = 0
+    end: Seconds | None = None
+    limit: int = Field(LIMIT, ge=1, le=200)
+
+
+def file_of(service: Service, known: Known) -> FilePath:
+    try:
+        return service.archive.file_of(known)
+    except RecordingError as error:
+        raise Refusal(410, error) from None
 
 
 @router.get("")
-def list_scenes(service: Served, paging: Annotated[ScenePaging, Query()]) -> Page[Summary]:
-    """The latest first."""
-    with service.archive.database.reading() as connection:
-        scenes, conditions = Scenes(connection), at_origin(paging.place, paging.device)
-        page, total = scenes.page(conditions, paging.offset, paging.limit), scenes.count(conditions)
-    return Page[Summary](items=list(map(_summary, page)), total=total)
+def list_scenes(service: Served, filters: Annotated[Filters, Query()]) -> Cards:
+    """The latest first, unless they are sorted otherwise. A scene must meet every filter."""
+    return browse(service.archive, filters)
 
 
 @router.get("/{id}")
@@ -97,10 +120,13 @@ async def clear_labels(service: Served, known: Recording) -> None:
 
 
 @router.get("/{id}/exports/{format}", response_class=Response)
-def export_scene(service: Served, scene: Stored, format: Format) -> Response:
-    """As `earwitness analyze --format` writes it."""
-    text = export(scene, format, knowing(service.archive.ontology, scene.labels))
-    name = quote(PurePath(scene.recording.path).stem + SUFFIXES[format])
+def export_scene(service: Served, known: Recording, scene: Stored, format: Format) -> Response:
+    """As `earwitness analyze --format` writes it. `html` holds the stems if they have been rendered."""
+    if format == PAGE:
+        text = standalone.page(scene, file_of(service, known), _cached_stems(service, scene))
+    else:
+        text = export(scene, format, knowing(service.archive.ontology, scene.labels))
+    name = quote(PurePath(scene.recording.path).stem + FORMATS[format])
     headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}"}
     return Response(text, headers=headers, media_type=MEDIA_TYPES.get(format, "text/plain"))
 
@@ -108,13 +134,16 @@ def export_scene(service: Served, scene: Stored, format: Format) -> Response:
 @router.get("/{id}/audio", response_class=FileResponse)
 def get_audio(service: Served, known: Recording) -> Response:
     """The recording as it came. It takes `Range`."""
-    try:
-        path = service.archive.file_of(known)
-    except RecordingError as error:
-        raise Refusal(410, error) from None
+    path = file_of(service, known)
     guess = mimetypes.guess_type(f"a{path.suffix}")[0] or ""  # from the sender's name, so never a page
     media = guess if re.match("audio/|video/", guess) else "application/octet-stream"
     return FileResponse(path, media_type=media, filename=printable(path.name))
+
+
+@router.get("/{id}/stems")
+def list_stems(service: Served, scene: Stored) -> list[str]:
+    """Those that are rendered, and so come at once: all or none."""
+    return scene.stem_names() if _cached_stems(service, scene) else []
 
 
 @router.post("/{id}/stems", status_code=202)
@@ -126,28 +155,59 @@ async def render_stems(service: Served, known: Recording) -> JobStatus:
 @router.get("/{id}/stems/{name}", response_class=FileResponse)
 async def get_stem(service: Served, known: Recording, scene: Stored, name: str) -> Response:
     """A source's id, a layer or `residue`, as WAV. It waits for them to be rendered, and takes `Range`."""
+    [path] = await _stems(service, known, scene, [name.removesuffix(".wav")])
+    return FileResponse(path, media_type="audio/wav")
+
+
+@router.get("/{id}/clip", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
+async def get_clip(service: Served, known: Recording, clip: Annotated[Clip, Query()]) -> Response:
+    """Up to a minute as WAV, which any browser plays: in at most two channels, at up to 48 kHz."""
+    if not 0 < clip.end - clip.start <= LONGEST_CLIP:
+        raise EarwitnessError(f"a clip must end after it starts, and may last {LONGEST_CLIP} s")
+    if clip.stems:
+        paths = await _stems(service, known, await run_in_threadpool(_scene, service, known), clip.stems)
+    else:
+        paths = [await run_in_threadpool(file_of, service, known)]
+    content = await run_in_threadpool(listening.clip, paths, clip.start, clip.end)
+    return Response(content, media_type="audio/wav")
+
+
+@router.get("/{id}/similar")
+async def find_similar(
+    service: Served, known: Recording, scene: Stored, example: Annotated[Example, Query()]
+) -> list[Found]:
+    """The library's events that sound most like it. What has no stored print is heard anew."""
+    source = next((one for one in scene.sources if one.id == example.source), None)
+    if example.source and not source:
+        raise Refusal(404, NotHeardError(f"the scene has no source {example.source!r}"))
+    start, end = example.start, scene.recording.duration if example.end is None else example.end
+    asked = service.archive, scene, source
+    if (found := await run_in_threadpool(searching.like_stored, *asked, start, end, example.limit)) is None:
+        await run_in_threadpool(file_of, service, known)
+        if source and example.end is None:
+            longest = max(source.events, key=lambda event: event.end - event.start)
+            start, end = longest.start, min(longest.end, longest.start + LONGEST_CLIP)
+        return await service.with_models(lambda: searching.like_heard(*asked, start, end, example.limit))
+    return found
+
+
+async def _stems(service: Service, known: Known, scene: Scene, names: list[str]) -> list[FilePath]:
     if scene.depth == "events":
         raise Refusal(409, "a quick pass separates nothing: POST to the scene's stems first")
-    if (name := name.removesuffix(".wav")) not in scene.stem_names():
-        raise Refusal(404, NotHeardError(f"the scene has no stem {name!r}"))
-    if not await run_in_threadpool(stem_cache.is_cached, service.library, scene):
+    if strange := set(names).difference(scene.stem_names()):
+        raise Refusal(404, NotHeardError(f"the scene has no stem {min(strange)!r}"))
+    if not (folder := await run_in_threadpool(_cached_stems, service, scene)):
         job = await service.write(service.queue.render, known)
         status = await service.queue.wait(job.id, math.inf)
         if not status.ended:
             raise Refusal(503, "the server is stopping", RETRY)
         if status.state != "done":
             raise Refusal(409, status.error or "the job that renders the stems was cancelled")
-        if not await run_in_threadpool(stem_cache.is_cached, service.library, scene):
+        if not (folder := await run_in_threadpool(_cached_stems, service, scene)):
             raise Refusal(409, "the new analysis has found other sources: get the scene again")
-    place = stem_cache.place_of(service.library, known.id)
-    return FileResponse(place.folder / place.name / f"{name}.wav", media_type="audio/wav")
+    return [folder / f"{name}.wav" for name in dict.fromkeys(names)]
 
 
-def _summary(scene: Scene) -> Summary:
-    return Summary(
-        recording=scene.recording.model_copy(update={"levels": None}),
-        name=PurePath(scene.recording.path).name,
-        description=scene.description,
-        depth=scene.depth,
-        labels=list(dict.fromkeys(scene.labels)),
-    )
+def _cached_stems(service: Service, scene: Scene) -> FilePath | None:
+    place = stem_cache.place_of(service.library, scene.recording.id)
+    return place.folder / place.name if stem_cache.is_cached(service.library, scene) else None
