@@ -87,9 +87,10 @@ def held_in(connection: Connection, numbers: Sequence[int]) -> Iterator[Held]:
     tables = tables.join(schema.analyses, schema.analyses.c.number == summaries.analysis).join(schema.prints)
     columns = summaries.recording, schema.recordings.c.path, schema.analyses.c.scene, kept.rows
     query = select(*columns).select_from(tables).where(kept.space == space).order_by(summaries.recording)
+    in_order = select(schema.corrections).order_by(said.number)
     for first in range(0, len(numbers), CHUNK):
         chunk, corrections = numbers[first : first + CHUNK], defaultdict[int, dict[int, Correction]](dict)
-        for row in connection.execute(select(said).where(said.recording.in_(chunk)).order_by(said.number)):
+        for row in connection.execute(in_order.where(said.recording.in_(chunk))):
             corrections[row.recording][row.number] = Correction(**row.correction)
         for number, path, scene, rows in connection.execute(
             query.where(summaries.recording.in_(chunk))
@@ -124,7 +125,7 @@ def _clips(heard: Scene, path: Path, rows: prints.Rows, corrections: list[Correc
                 vector=mean / (np.linalg.norm(mean) or 1),
                 odds=_odds(source, concept, own),
                 label=label,
-                by_hand=any(one.instead_of == concept and any(map(one.overlap, own)) for one in own_word),
+                by_hand=any(one.instead_of == concept and one.touched(own) for one in own_word),
                 now=now,
             )
 

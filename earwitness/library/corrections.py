@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import count
+from operator import attrgetter
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
@@ -13,6 +14,7 @@ from earwitness.scene.scene import Scene
 INSIDE = 0.5  # of an event's time; from this share within a span, the whole event is meant
 SLIVER = 0.2  # seconds; less than this, left over from an event, is no event
 AROUND = 2  # events on each side of a span, which tell apart two sources that both fill it
+START = attrgetter("start")
 Times = tuple[float, float]
 Action = Literal["confirm", "rename", "label", "reject", "retime", "name", "guess"]
 
@@ -63,11 +65,14 @@ class Correction(Node):
             "label": f"Labelled as {new}",
         }[self.action]
 
-    def overlap(self, event: Event) -> float:
-        return max(0, min(self.end, event.end) - max(self.start, event.start))
+    def touched(self, events: Iterable[Event]) -> list[Event]:
+        return _split(events, (self.start, self.end))[0]
 
     def covers(self, event: Event) -> bool:
-        return self.overlap(event) >= INSIDE * (event.end - event.start)
+        return min(self.end, event.end) - max(self.start, event.start) >= INSIDE * (event.end - event.start)
+
+    def covered(self, source: Source) -> list[Event]:
+        return list(filter(self.covers, self.touched(source.events)))
 
 
 def times_around(source: Source, start: float, end: float) -> tuple[Times, ...]:
@@ -109,7 +114,7 @@ def _labelled(
     meant = _meant(sources, correction)
     if correction.odds and not meant:  # a guess is no evidence that anything sounds
         return sources
-    events = [event for event in meant.events if correction.covers(event)] if meant else []
+    events = correction.covered(meant) if meant else []
     home = meant if meant and _is(meant, concept.label) else None
     home = home or next((s for s in sources if _is(s, concept.label) and s.kind != "speech"), None)
     if not home:
@@ -123,7 +128,9 @@ def _labelled(
         sources = [*sources, home]
     if meant and meant.kind != home.kind:
         events = [event.model_copy(update={"text": None, "states": {}}) for event in events]
-    events = [_signed(e, correction, meant and meant.concept) for e in events or _asserted(correction)]
+    events = [
+        _signed(e, correction, meant.concept if meant else None) for e in events or _asserted(correction)
+    ]
     left = _without(meant, correction) if meant else None
     own = _joined(left if left and home is meant else home, events)
     own = own.model_copy(update={"confidence": max(home.confidence, events[0].confidence), "unknown": False})
@@ -142,8 +149,8 @@ def _rejected(sources: list[Source], correction: Correction) -> list[Source]:
 def _retimed(sources: list[Source], correction: Correction, to: Times) -> list[Source]:
     """A new analysis may have cut the event in several, which become one."""
     for meant in _heard_as(sources, correction, correction.instead_of)[:1]:
-        events = [event for event in meant.events if correction.covers(event)]
-        first = events[0] if events else next(filter(correction.overlap, meant.events))
+        events = correction.covered(meant)
+        first = events[0] if events else correction.touched(meant.events)[0]
         moved = first.model_copy(update={"start": to[0], "end": to[1], "text": _words(events)})
         own = _joined(_without(meant, correction), [moved])
         return [own if source is meant else source for source in sources]
@@ -166,27 +173,28 @@ def _meant(sources: list[Source], correction: Correction) -> Source | None:
             return named[0]
     if correction.odds:  # it was made from what an earlier analysis heard
         return None
-    inside = [s for s in sources if s.kind == correction.kind and any(map(correction.covers, s.events))]
+    inside = [s for s in sources if s.kind == correction.kind and correction.covered(s)]
     inside = [s for s in inside if not correction.source_times or _is_the_same(s, correction)]
     return max(inside, key=lambda source: _fit(source, correction), default=None)
 
 
 def _heard_as(sources: list[Source], correction: Correction, label: str | None) -> list[Source]:
     """Those of that concept that sound in the span, the best fit first."""
-    there = [s for s in sources if _is(s, label) and any(map(correction.overlap, s.events))]
+    there = [s for s in sources if _is(s, label) and correction.touched(s.events)]
     return sorted(there, key=lambda source: _fit(source, correction), reverse=True) if there[1:] else there
 
 
 def _fit(source: Source, correction: Correction) -> tuple[float, float]:
     """Intersection over union with what was meant in the span. What lay around it breaks a tie."""
-    own, meant = _times(filter(correction.overlap, source.events)), _meant_times(correction)
+    own, meant = _times(correction.touched(source.events)), _meant_times(correction)
     shared = _shared(own, meant)
-    union = _total(own) + _total(meant) - shared
-    return shared / union, _shared(_times(source.events), correction.source_times)
+    around = correction.source_times or meant
+    near = _times(_split(source.events, (around[0][0], around[-1][1]))[0])
+    return shared / (_total(own) + _total(meant) - shared), _shared(near, around)
 
 
 def _is_the_same(source: Source, correction: Correction) -> bool:
-    own = _times(filter(correction.overlap, source.events))
+    own = _times(correction.touched(source.events))
     return bool(own) and _shared(own, _meant_times(correction)) >= INSIDE * _total(own)
 
 
@@ -223,26 +231,29 @@ def _signed(event: Event, correction: Correction, heard: Concept | None) -> Even
 
 def _without(source: Source, correction: Correction) -> Source:
     """An event that mostly lies outside the span loses only the part within."""
-    span, events = (correction.start, correction.end), list[Event]()
-    for event in source.events:
-        if not correction.overlap(event):
-            events.append(event)
-        elif not correction.covers(event):
-            events += _outside(event, span)
-    return source.model_copy(update={"events": events})
+    touched, apart = _split(source.events, span := (correction.start, correction.end))
+    parts = [part for event in touched if not correction.covers(event) for part in _outside(event, span)]
+    return source.model_copy(update={"events": sorted(apart + parts, key=START)})
 
 
 def _joined(source: Source, new: Iterable[Event]) -> Source:
     """With these events in place of what it had at their times. They take over the words of what goes."""
     events, placed = source.events, []
     for one in new:
-        touched = [event for event in events if event.start < one.end and event.end > one.start]
+        touched, apart = _split(events, (one.start, one.end))
         parts = [_outside(event, (one.start, one.end)) for event in touched]
         gone = [event for event, own in zip(touched, parts, strict=True) if not own]
         placed.append(one.model_copy(update={"text": _words([one, *gone])}) if gone else one)
-        apart = [event for event in events if event.start >= one.end or event.end <= one.start]
         events = [*apart, *(part for own in parts for part in own)]
-    return source.model_copy(update={"events": sorted(events + placed, key=lambda event: event.start)})
+    return source.model_copy(update={"events": sorted(events + placed, key=START)})
+
+
+def _split(events: Iterable[Event], span: Times) -> tuple[list[Event], list[Event]]:
+    """Those that sound in the span, and the others."""
+    (start, end), touched, apart = span, list[Event](), list[Event]()
+    for event in events:
+        (touched if event.start < end and event.end > start else apart).append(event)
+    return touched, apart
 
 
 def _outside(event: Event, span: Times) -> list[Event]:
@@ -256,7 +267,7 @@ def _outside(event: Event, span: Times) -> list[Event]:
 
 
 def _words(events: Iterable[Event]) -> str | None:
-    return " ".join(e.text for e in sorted(events, key=lambda event: event.start) if e.text) or None
+    return " ".join(e.text for e in sorted(events, key=START) if e.text) or None
 
 
 def _times(events: Iterable[Event]) -> list[Times]:
