@@ -142,6 +142,8 @@ class Pool(Node):
     running: int
     wanted: int
     gpus: float
+    calls: int = Field(description="How many it has answered since the server started.")
+    seconds: float = Field(description="The time spent in those.")
 
 
 class Status(Node):
