@@ -3,6 +3,7 @@
 Usage: augmentation.py CLIPS.csv ARCHITECTURE [--seed N] [--copies N] [--presets NAME...]
 It prints a line of JSON for each preset.
 A gain is against no augmentation with the same seed. Its interval is over the test clips alone, paired.
+`head` hears the unchanged clips once, under none, so its other times are what each preset adds to that.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from earwitness.training.fitting import Settings, Shelf, fit
 from earwitness.training.presets import PRESETS, load_preset
 
 
-def main(table: Path, settings: Settings, presets: Sequence[str]) -> None:
+def main(table: Path, settings: Settings, presets: Sequence[str], work: Path) -> None:
     torch.set_num_threads(1)
     shelf = Shelf(
         Example(clip.path, clip.label, clip.group, fold=split)
@@ -32,10 +33,9 @@ def main(table: Path, settings: Settings, presets: Sequence[str]) -> None:
     train, test = ([one for one in shelf.examples if one.fold == split] for split in ("train", "test"))
     right = {}
     for name in dict.fromkeys(["none", *presets]):
-        with tempfile.TemporaryDirectory() as work:
-            started = time.process_time()
-            model = fit(shelf, train, settings, load_preset(name), Path(work))
-            seconds = time.process_time() - started
+        started = time.process_time()
+        model = fit(shelf, train, settings, load_preset(name), work)
+        seconds = time.process_time() - started
         answers = model.probabilities(map(shelf.wave, test)).argmax(axis=1)
         right[name] = np.array(
             [100 * (model.labels[at] == one.label) for at, one in zip(answers, test, strict=True)]
@@ -65,4 +65,5 @@ if __name__ == "__main__":
     parser.add_argument("--presets", nargs="*", default=PRESETS)
     given = parser.parse_args()
     settings = Settings(architecture=given.architecture, seed=given.seed, copies=given.copies)
-    main(given.table, settings, given.presets)
+    with tempfile.TemporaryDirectory() as work:
+        main(given.table, settings, given.presets, Path(work))

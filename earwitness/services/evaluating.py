@@ -75,9 +75,9 @@ def evaluate(
     meanings = Meanings(
         found.labelled.labels, means or {}, model.card if model else None, Archive(opened).ontology
     )
-    own = f"{folder.resolve().name} ({model.card.architecture})" if model and folder else ""
+    own = f"the {model.card.architecture} model {folder.resolve().name}" if model and folder else ""
     if model and chosen not in (None, NO_CLASSIFIER) and not pipeline:
-        system, parts = f"the model {own}", _alone(found, model, meanings, progress)
+        system, parts = own, _alone(found, model, meanings, progress)
     else:
         if depth == "events" and not scenes:
             found = _labels_only(found, "depth 'events' tells no speakers apart and separates nothing")
@@ -145,7 +145,7 @@ def _alone(found: References, model: Classifier, meanings: Meanings, progress: P
     recordings, seen_paths = {clip.path for clip in clips}, {clip.path for clip in clips if clip.seen}
     return [
         score_clips(clips) if clips else {},
-        _leak(len(seen_paths), len(recordings), "The model was"),
+        _leak(len(seen_paths), len(recordings), "The model"),
         _unmatched(classes, "The model has no class for", "--means LABEL=CLASS"),
     ]
 
@@ -155,7 +155,7 @@ def _whole(exam: Examination, meanings: Meanings, library: Library) -> list[Figu
     examples, recordings = _examples(found), {piece.path for piece in exam.heard}
     taught = {Path(split_span(one.origin)[0]).resolve() for lesson in lessons for one in lesson.examples}
     seen = recordings & {one.path for one in examples if _is_seen(one, meanings.card, taught)}
-    parts = [_leak(len(seen), len(recordings), "The pipeline, with the models and taught sounds in it, was")]
+    parts = [_leak(len(seen), len(recordings), "The pipeline")]
     if found.labelled.examples:
         own = filter(None, meanings.card.concepts.values()) if meanings.card else ()
         matcher = meanings.matcher({*exam.named, *own, *(lesson.label for lesson in lessons)})
@@ -214,8 +214,8 @@ def _is_seen(one: Example, card: Card | None, taught: set[Path]) -> bool:
 
 def _leak(seen: int, recordings: int, subject: str) -> Figures:
     warning = (
-        f"{subject} trained on {seen:,} of these {recordings:,} recordings, or on their source recordings,"
-        " so the figures are too good. --fold picks a part of the data."
+        f"{subject} was trained on {seen:,} of these {recordings:,} recordings, or on their source"
+        " recordings, so the figures are too good. Score others, such as a held-out --fold."
     )
     return {"recordings": recordings, "trained_on": seen, "warnings": [warning] * bool(seen)}
 

@@ -8,7 +8,7 @@ from earwitness.errors import EarwitnessError
 from earwitness.library.folder import Library
 from earwitness.scene.options import Progress
 from earwitness.services.datasets import LIBRARY, read_dataset
-from earwitness.services.destination import is_stem
+from earwitness.services.destination import is_stem, printable
 from earwitness.services.inputs import MEDIA
 from earwitness.training.evaluation.separation import find_stems
 from earwitness.training.examples import Dataset
@@ -55,7 +55,8 @@ def read_references(
             # Beside stems and turns, folders are called after those, and are no classes.
             by_folder = not labelled.timed and all(one.label in one.path.parts for one in labelled.examples)
             if not (by_folder and (found.turns or found.stems)):
-                found.labelled = labelled
+                examples = [replace(one, label=printable(one.label)) for one in labelled.examples]
+                found.labelled = replace(labelled, examples=examples)
         except EarwitnessError:
             if label or not (found.turns or found.stems or found.problems):
                 raise

@@ -76,13 +76,10 @@ def _mix_within_class(pictures: Tensor, most: float, labels: Tensor) -> Tensor:
 
 # Each takes the batch, the largest share that it may change, and the labels.
 Disturbance = Callable[[Tensor, float, Tensor], Tensor]
-FEATURE_STEPS: dict[str, Disturbance] = {  # for channels, which have no order
+SPECTROGRAM_STEPS: dict[str, Disturbance] = {
     "mix": _mix_within_class,
     "time_shift": _roll,
     "time_mask": lambda batch, most, _: _mask(batch, FRAME, most),
-    "frequency_mask": lambda batch, most, _: nn.functional.dropout1d(batch, most / 2),
-}
-SPECTROGRAM_STEPS: dict[str, Disturbance] = FEATURE_STEPS | {
     "frequency_mask": lambda batch, most, _: _mask(batch, BAND, most),
     "frequency_shift": lambda batch, most, _: move(batch, shift=_either_way(batch, 2 * most)),
     "frequency_warp": lambda batch, most, _: move(batch, warp=_either_way(batch, most)),

@@ -23,6 +23,9 @@ class Draw(NamedTuple):
     rng: Generator
     recordings: Sequence[Floats]  # from the user's folder
 
+    def recording(self) -> Floats:
+        return self.recordings[int(self.rng.integers(len(self.recordings)))]
+
 
 class Effect(NamedTuple):
     apply: Callable[[Floats, Draw], Floats]
@@ -51,7 +54,7 @@ def _levelled(apply: Callable[[Floats, Draw], Floats]) -> Callable[[Floats, Draw
 def _added(make: Callable[[int, Generator], Floats]) -> Callable[[Floats, Draw], Floats]:
     def apply(wave: Floats, draw: Draw) -> Floats:
         if draw.recordings:
-            whole = draw.recordings[draw.rng.integers(len(draw.recordings))]
+            whole = draw.recording()
             other = whole.take(draw.rng.integers(len(whole)) + np.arange(len(wave)), mode="wrap")
         else:
             other = make(len(wave), draw.rng)
@@ -63,7 +66,7 @@ def _added(make: Callable[[int, Generator], Floats]) -> Callable[[Floats, Draw],
 def _room(wave: Floats, draw: Draw) -> Floats:
     if not draw.recordings:
         return augmentation.convolve(wave, augmentation.room_response(draw.amount, draw.rng))
-    response = draw.recordings[draw.rng.integers(len(draw.recordings))]
+    response = draw.recording()
     direct = int(np.abs(response).argmax())  # the silence before it would only delay the clip
     return augmentation.convolve(wave, response[max(0, direct - RATE // 1000) :][: len(wave)])
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from earwitness.audio.decoding import has_audio, read_blocks
 from earwitness.audio.units import RATE, Floats
 from earwitness.errors import EarwitnessError
-from earwitness.training.disturbing import FEATURE_STEPS, SPECTROGRAM_STEPS
+from earwitness.training.disturbing import SPECTROGRAM_STEPS
 from earwitness.training.effects import EFFECTS, Draw
 
 FOLDER = Path(__file__).with_name("augmentations")
@@ -63,15 +63,14 @@ class Preset:
                 taken.append((step, draw.amount))
         return wave, taken
 
-    def change_batch(self, inputs: Tensor, labels: Tensor, seed: Seed, bands: bool = True) -> Tensor:
-        """(batch, band, frame). Without `bands`, the middle axis holds features that have no order."""
-        steps = SPECTROGRAM_STEPS if bands else FEATURE_STEPS
+    def change_batch(self, inputs: Tensor, labels: Tensor, seed: Seed) -> Tensor:
+        """(batch, band, frame). The labels stay true, as examples are mixed only within a class."""
         with torch.random.fork_rng([inputs.device] if inputs.is_cuda else []):
             torch.manual_seed(np.random.default_rng(seed).integers(2**63))
             for step in self.spectrogram:
-                for _ in range(step.times * (step.name in steps)):
+                for _ in range(step.times):
                     chosen = torch.rand(len(inputs), 1, 1, device=inputs.device) < step.odds
-                    inputs = steps[step.name](inputs, step.most, labels).where(chosen, inputs)
+                    inputs = SPECTROGRAM_STEPS[step.name](inputs, step.most, labels).where(chosen, inputs)
         return inputs
 
 

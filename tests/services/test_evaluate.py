@@ -9,6 +9,7 @@ import soundfile
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
+import earwitness
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.units import RATE
 from earwitness.errors import EarwitnessError
@@ -60,7 +61,7 @@ def test_a_model_is_scored_alone_and_its_report_plays_its_mistakes(trained, tmp_
         tab.goto(page.as_uri())
         assert tab.locator(".card h3").inner_text().startswith(f"{MARKUP}: taken for Gate Buzzer")
         assert "<b>mislabelled.wav" in tab.locator(".card").inner_text()
-        assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+        assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
         playing = "audio => audio.play().then(() => audio.duration)"
         assert tab.locator("audio").evaluate(playing) == pytest.approx(2, abs=0.3)
 
@@ -113,13 +114,22 @@ def test_the_pipeline_is_scored_on_events_turns_and_stems_and_keeps_nothing(tmp_
     assert result.report.is_file() and not (tmp_path / "library").exists()
 
 
-def test_scene_files_are_scored_as_clips_and_spans(garage, garage_folder, tmp_path):
+def test_scene_files_are_scored_without_an_analysis(garage, garage_folder, tmp_path):
     shutil.copy(GARAGE, tmp_path / "1-234-A-5.flac")  # as ESC-50 names a clip that the weights learnt from
     write(tmp_path / "other.wav", hiss(1))
     (table := tmp_path / "labels.csv").write_text("file,label\n1-234-A-5.flac,speech\nother.wav,dog\n")
     result = evaluate(table, scenes=garage_folder)
     assert (result.accuracy, result.recordings, result.trained_on) == (1, 1, 1)
     assert "holds no scene of it" in result.problems[0]
+
+
+def test_a_persons_label_is_the_reference_and_never_the_answer(tmp_path):
+    write(path := tmp_path / "take.wav", read_whole(GARAGE)[: 6 * RATE])
+    earwitness.analyze(path, depth="events", library=tmp_path / "library")
+    for span, label in (("1-3", "Dog"), ("3.5-5", "Speech")):
+        assert run("label", f"{path}@{span}", label, "--library", tmp_path / "library").exit_code == 0
+    result = evaluate("library", depth="events", library=tmp_path / "library")
+    assert {one.label: one.recall for one in result.classes} == {"Dog": 0, "Speech": 1}
 
 
 def test_labels_meet_the_concepts_by_their_names(ontology):

@@ -138,8 +138,6 @@ def test_a_batch_step_follows_its_seed_and_leaves_the_global_generator_alone(nam
     assert torch.equal(state, torch.get_rng_state()) and result.shape == batch.shape
     assert torch.equal(result, chain.change_batch(batch, labels, 5))
     assert not torch.allclose(result, chain.change_batch(batch, labels, 6), atol=1e-3)
-    skipped = torch.equal(chain.change_batch(batch, labels, 5, bands=False), batch)
-    assert skipped == (name in ("frequency_shift", "frequency_warp"))
 
 
 def test_mixing_stays_within_a_class(preset):

@@ -130,6 +130,7 @@ def evaluate(
 def _show(result: "Evaluation") -> None:
     if result.classes:
         count = "Clips" if result.event_f1 is None else "Events"
+        meant = {label: "; ".join(own) for label, own in result.meanings.items()}
         rows = [
             {"Label": one.label, count: one.count}
             | {
@@ -137,10 +138,10 @@ def _show(result: "Evaluation") -> None:
                 for name, title in COLUMNS.items()
                 if (value := getattr(one, name)) is not None
             }
-            | {"What counts": "; ".join(result.meanings.get(one.label, ()))}
+            | {"What counts": meant.get(one.label, "")}
             for one in result.classes
         ]
-        show(list(rows[0]), rows)
+        show(list(rows[0])[: -1 if all(label == meant[label] for label in meant) else None], rows)
         say("")
     say(f"Scored {result.system} on {counted(result.recordings, 'recording')} of {result.data}")
     for names, form in ((SHARES, "{:.1%}"), (DECIBELS, "{:.1f} dB")):

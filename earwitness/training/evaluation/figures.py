@@ -1,15 +1,18 @@
 """What an evaluation finds. Shares run from 0 to 1, and times are seconds."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 
 NONE = "(none)"  # of the data's labels
 MISTAKES, OF_A_LABEL = 18, 3  # so that one bad class does not fill the list
 EXCERPT = 12  # seconds of a mistake to listen to
+# A file's name may hold bytes that are not UTF-8.
+File = Annotated[Path, PlainSerializer(lambda path: os.fsencode(path).decode(errors="replace"))]
 
 
 class Timed(NamedTuple):
@@ -21,7 +24,7 @@ class Timed(NamedTuple):
 
 class Mistake(BaseModel):
     kind: Literal["label", "speakers", "stem"]
-    path: Path
+    path: File
     start: float
     end: float
     label: str
@@ -48,7 +51,7 @@ class Confusion(BaseModel):
 
 
 class Diarised(BaseModel):
-    path: Path
+    path: File
     der: float
     missed: float  # these three are shares of the reference's speech, and add up to `der`
     false_alarm: float
@@ -58,7 +61,7 @@ class Diarised(BaseModel):
 
 
 class Separated(BaseModel):
-    path: Path
+    path: File
     reference: str
     source: str | None  # what the stem that was paired with it is called
     mixture_db: float
@@ -100,7 +103,7 @@ class Evaluation(BaseModel):
     separated: list[Separated] = Field([], repr=False)
     mistakes: list[Mistake] = Field([], repr=False)
     curve: tuple[list[float], list[float]] | None = Field(None, exclude=True, repr=False)  # recall, precision
-    report: Path | None = None
+    report: File | None = None
 
 
 Figures = dict[str, Any]  # some of an Evaluation's fields

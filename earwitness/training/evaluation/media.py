@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,8 @@ def check_page(path: Path) -> None:
         with path.open("rb") as file:
             ours = MARK in file.read(500)
     except FileNotFoundError:
+        if not os.access(folder := next(one for one in path.absolute().parents if one.exists()), os.W_OK):
+            raise EarwitnessError(f"cannot write {path}, as {folder} is read-only") from None
         return
     except OSError as error:
         raise EarwitnessError(f"cannot write {path}: {error.strerror}") from error

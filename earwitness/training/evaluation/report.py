@@ -18,6 +18,7 @@ from earwitness.training.evaluation.media import audio_uri, mel_of, picture_uri,
 
 SHOWN = 60  # classes in the confusion matrix
 PAIRS = 10
+FEW = 15  # classes, whose table is read at a glance
 BLUE, GREY = "#1f6fa8", "#777777"
 
 
@@ -76,6 +77,7 @@ def _plots(result: Evaluation) -> dict[str, str]:
             # The first point takes in all that had no score, which no threshold would.
             recall, precision = (np.array(side[1:] or side) for side in result.curve)
             axes.plot([*recall, 0], [*precision, precision[-1]], color=BLUE, drawstyle="steps-post")
+    if len(result.classes) > FEW:
         with _plot(plots, "classes", xlabel="Recall", ylabel="Precision", **shares) as axes:
             _dots(axes, [(one.recall, one.precision) for one in result.classes])
     if result.separated:
@@ -88,7 +90,8 @@ def _plots(result: Evaluation) -> dict[str, str]:
 
 
 def _dots(axes: Axes, points: Sequence[tuple[float, float]]) -> None:
-    axes.scatter(*np.array(points).T, s=28, color=BLUE, alpha=0.55, linewidths=0)
+    across, up = np.array(points).T
+    axes.scatter(across, up, s=28, color=BLUE, alpha=0.55, linewidths=0)
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Read RTTM files, and score who speaks when with pyannote.metrics."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pyannote.core import Annotation, Segment, Timeline
@@ -18,6 +19,7 @@ from earwitness.training.evaluation.figures import EXCERPT, Diarised, Figures, M
 COLLAR = 0.5  # seconds around each boundary, so a quarter on each side, as NIST scores
 PARTS = {"missed": "missed detection", "false_alarm": "false alarm", "confusion": "confusion"}
 MISTAKES = 3
+READERS: dict[str, Callable[[Path], dict[str, Any]]] = {".rttm": load_rttm, ".uem": load_uem}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def read_turns(files: Sequence[Path], recordings: Sequence[Path], problems: list
     for file in files:
         suffix = file.suffix.lower()
         try:
-            read = (load_rttm if suffix == ".rttm" else load_uem)(file)
+            read = {name: one for name, one in READERS[suffix](file).items() if one}  # a comment has no turn
             if not all(math.isfinite(e) for one in read.values() for at in _segments(one) for e in at):
                 raise ValueError
         except (ValueError, OSError):
