@@ -38,9 +38,7 @@ class Taught:
 
     def follow(self, likeness: Likeness, frames: Tensor, loudness: Tensor) -> Tensor:
         """The odds (window, step, label) of the glance that is nearest to each step."""
-        size, hop = GLANCE * FRAMES_PER_STEP, HOP * FRAMES_PER_STEP
-        summaries = summarise(frames.unfold(1, size, hop).mT, loudness.unfold(1, size, hop))
-        shares = self._shares(likeness(summaries).cpu())
+        shares = self._shares(glances(likeness, frames, loudness))
         nearest = (torch.arange(frames.shape[1] // FRAMES_PER_STEP) - (GLANCE - HOP) // 2) // HOP
         return shares[:, nearest.clamp(0, shares.shape[1] - 1)]
 
@@ -48,6 +46,13 @@ class Taught:
         """What they leave is for none of them."""
         margins = embeddings @ self.weights + self.biases - bar(embeddings, self.bank)
         return torch.nn.functional.pad(SLOPE * margins, (0, 1)).softmax(dim=-1)[..., :-1]
+
+
+def glances(likeness: Likeness, frames: Tensor, loudness: Tensor) -> Tensor:
+    """Embeddings (window, glance, EMBEDDING)."""
+    size, hop = GLANCE * FRAMES_PER_STEP, HOP * FRAMES_PER_STEP
+    embeddings: Tensor = likeness(summarise(frames.unfold(1, size, hop).mT, loudness.unfold(1, size, hop)))
+    return embeddings.cpu()
 
 
 def bar(embeddings: Tensor, bank: Tensor) -> Tensor:

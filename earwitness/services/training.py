@@ -1,8 +1,8 @@
 """Train a user's model from start to end: read, check, split, fit, measure and keep."""
 
-import hashlib
 import logging
 import math
+import os
 import re
 import shutil
 import time
@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -21,9 +22,8 @@ from earwitness.audio.spans import cut, join
 from earwitness.audio.units import STEPS_PER_SECOND
 from earwitness.errors import EarwitnessError
 from earwitness.library.folder import CLASSIFIERS, Library, explaining
-from earwitness.models.checkpoints import shipped_name
 from earwitness.models.classifiers.architectures import ARCHITECTURES
-from earwitness.models.classifiers.card import CARD, Card, Settings
+from earwitness.models.classifiers.card import CARD, Card, Name, Settings
 from earwitness.models.classifiers.classifier import Classifier
 from earwitness.scene.options import Progress, ignore_progress
 from earwitness.services import classifiers
@@ -35,6 +35,9 @@ from earwitness.training.fitting import fit, run_key
 from earwitness.training.loader import Shelf
 from earwitness.training.spotting import fit_spotter
 
+if TYPE_CHECKING:
+    from earwitness.training.presets import Preset
+
 log = logging.getLogger(__name__)
 FEW = 5  # clips of a class to train on; `teach` needs as many
 MOST_CLASSES = 1000  # twice AudioSet's; more is likely a column of ids
@@ -45,13 +48,13 @@ WORK = ".unfinished"
 
 @dataclass(frozen=True)
 class Request:
-    data: str | Path
+    data: str
     settings: Settings
     out: Path | None = None
     use: bool | None = None  # None is whether the model goes into the library
     split: splits.How = "auto"
     fold: str | None = None
-    augment: str | Path | None = None
+    augment: str | None = None
     label_column: str | None = None
     group_column: str | None = None
 
@@ -77,95 +80,111 @@ class Trained(BaseModel):
 
 
 def train(
-    request: Request,
-    library: Library,
-    progress: Progress = ignore_progress,
-    tell: Callable[[str], None] = log.warning,
+    data: str | os.PathLike[str],
+    *,
+    arch: Name = "head",
+    out: str | os.PathLike[str] | None = None,
+    use: bool | None = None,
+    split: splits.How = "auto",
+    fold: int | str | None = None,
+    augment: str | os.PathLike[str] | None = None,
+    copies: int | None = None,
+    epochs: int | None = None,
+    preprocess: bool = False,
+    checkpoint: str | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+    seed: int = 0,
+    library: str | os.PathLike[str] | None = None,
 ) -> Trained:
-    """Problems and notes are told before training starts. The same request resumes a run that broke off."""
-    started, settings = time.monotonic(), request.settings
-    _check(request)
-    preset = None
-    if request.augment:
-        from earwitness.training.presets import load_preset
+    """Train a classifier on labelled audio, and measure it on recordings that are held out.
 
-        preset = load_preset(request.augment)
-    data = read_dataset(request.data, library, request.label_column, request.group_column, progress)
-    _tell_problems(data.problems, tell)
-    if len(data.labels) > MOST_CLASSES:
-        raise EarwitnessError(
-            f"{len(data.labels):,} classes are more than {MOST_CLASSES:,}: is the label column right?"
-        )
-    gaps = set(_gaps(data) if data.timed else ())
-    shelf = Shelf([*data.examples, *sorted(gaps, key=str)], progress)
-    unread = [
-        one for one in dict.fromkeys(shelf.problems) if not one.startswith(tuple(f"{gap}:" for gap in gaps))
-    ]
-    _tell_problems(unread, tell)
-    # A classifier needs two classes. Beside several, the background is for the spotter alone.
-    examples = [one for one in shelf.examples if one not in gaps or len(data.labels) == 1]
-    parts = splits.split(examples, request.split, request.fold, settings.seed)
+    Without `out` it goes into the library, whose analyses then use it. What is left out is logged first.
+    """
+    settings = Settings(
+        architecture=arch,
+        seed=seed,
+        epochs=epochs,
+        copies=copies,
+        preprocess=preprocess,
+        checkpoint=checkpoint,
+    )
+    held, preset = None if fold is None else str(fold), os.fspath(augment) if augment else None
+    folder = Path(out) if out else None
+    request = Request(os.fspath(data), settings, folder, use, split, held, preset, label_column, group_column)
+    return run(request, Library.at(library), ignore_progress, log.warning)
+
+
+def run(request: Request, library: Library, progress: Progress, tell: Callable[[str], None]) -> Trained:
+    """Problems and notes are told before training starts. The same request resumes a run that broke off."""
+    started, settings, preset = time.monotonic(), request.settings, _checked_preset(request)
+    data, shelf, gaps = _read(request, library, progress, tell)
+    parts = splits.split(data.examples, request.split, request.fold, settings.seed)
     notes = [*parts.notes, *_notes(data.labels, parts, request.split)]
     for note in notes:
         tell(note)
-    key = hashlib.sha256(
-        f"{run_key(parts.train, settings, preset)}{run_key(parts.test, settings, None)}".encode()
-    ).hexdigest()[:16]
+    key = run_key(parts.train, settings, preset, parts.test)
     name = re.sub(r"\W+", "-", Path(request.data).resolve().stem)[:40].strip("-") or "data"
-    folder = (
-        request.out or library.folder / CLASSIFIERS / f"{name}-{settings.architecture}-{key[:6]}"
-    ).absolute()
+    folder = request.out or library.folder / CLASSIFIERS / f"{name}-{settings.architecture}-{key[:6]}"
     with _working_in(folder, key) as work:
-        labels = sorted({one.label for one in parts.train})
-        concepts, parents = classifiers.place_classes(labels, data.parents, Archive(library).ontology)
-        if not any(concepts.values()):
-            tell("Analyses report none of these classes: they find speech and music by themselves.")
         model = fit(shelf, parts.train, settings, preset, work, progress)
         right = _right(model, shelf, parts.test, progress)
         accuracy = round(right.total() / len(parts.test), 4) if parts.test else None
-        figures = {"accuracy": accuracy, "held_out": parts.how}
-        model.card = model.card.model_copy(
-            update={
-                "run": key,
-                "concepts": concepts,
-                "parents": parents,
-                "figures": figures,
-                "space": shipped_name("likeness"),
-            }
-        )
-        held = {one.group for one in parts.test} if request.split != "random" else set()
-        others = [
-            one for one in shelf.examples if one in gaps and one.group not in held and len(data.labels) > 1
-        ]
-        model.spotter = fit_spotter(model, shelf, [*parts.train, *others], work, progress)
+        concepts, parents = classifiers.place_classes(model.labels, data.parents, Archive(library).ontology)
+        found = {"run": key, "figures": {"accuracy": accuracy, "held_out": parts.how}}
+        model.card = model.card.model_copy(update=found | {"concepts": concepts, "parents": parents})
+        groups = {one.group for one in parts.train}
+        heard = [*parts.train, *(one for one in gaps if one.group in groups)]
+        model.spotter = fit_spotter(model, shelf, heard, work, progress)
         model.save(folder)
     if in_use := not request.out if request.use is None else request.use:
         classifiers.use(library, str(folder))
-    counts = [Counter(one.label for one in side) for side in (parts.train, parts.test)]
+    trained, held = (Counter(one.label for one in side) for side in (parts.train, parts.test))
     classes = {
         label: Class(
             concept=(concept := concepts.get(label)),
             parent=parents.get(concept or ""),
-            trained_on=counts[0][label],
-            held_out=counts[1][label],
+            trained_on=trained[label],
+            held_out=held[label],
             right=right[label],
         )
-        for label in sorted(counts[0] + counts[1])
+        for label in sorted(trained + held)
     }
     return Trained(
         accuracy=accuracy,
         held_out=parts.how,
         architecture=settings.architecture,
-        folder=folder,
+        folder=folder.absolute(),
         in_use=in_use,
         seconds=round(time.monotonic() - started, 1),
         classes=classes,
-        problems=data.problems + unread,
+        problems=data.problems,
         notes=notes,
     )
 
 
-def _check(request: Request) -> None:
+def _read(
+    request: Request, library: Library, progress: Progress, tell: Callable[[str], None]
+) -> tuple[Dataset, Shelf, list[Example]]:
+    """The examples that can be heard, their audio, and the background that is for the spotter alone."""
+    data = read_dataset(request.data, library, request.label_column, request.group_column, progress)
+    for problem in data.problems:
+        tell(f"Left out: {problem}")
+    if (count := len(data.labels)) > MOST_CLASSES:
+        raise EarwitnessError(f"{count:,} classes are more than {MOST_CLASSES:,}: is the label column right?")
+    gaps = _gaps(data) if data.timed else []
+    shelf = Shelf([*data.examples, *gaps], progress)
+    silences = tuple(f"{gap}:" for gap in gaps)  # nobody asked for those
+    for problem in (problem for problem in shelf.problems if not problem.startswith(silences)):
+        tell(f"Left out: {problem}")
+        data.problems.append(problem)
+    data.examples, gaps = ([one for one in own if one in shelf.lengths] for own in (data.examples, gaps))
+    if len(data.labels) == 1:  # a classifier needs two classes
+        data.examples, gaps = data.examples + gaps, []
+    return data, shelf, gaps
+
+
+def _checked_preset(request: Request) -> "Preset | None":
     settings = request.settings
     if settings.checkpoint and settings.architecture != "ast":
         raise EarwitnessError("only 'ast' starts from a checkpoint")
@@ -173,11 +192,11 @@ def _check(request: Request) -> None:
         raise EarwitnessError(f"'{settings.architecture}' is fitted in one go, and has no epochs")
     if settings.copies and not request.augment:
         raise EarwitnessError("copies are augmented versions: name a preset to make them with")
+    if not request.augment:
+        return None
+    from earwitness.training.presets import load_preset  # audiomentations is a slow import
 
-
-def _tell_problems(problems: Sequence[str], tell: Callable[[str], None]) -> None:
-    for problem in problems:
-        tell(f"Left out: {problem}")
+    return load_preset(request.augment)
 
 
 def _notes(labels: Sequence[str], parts: splits.Split, how: splits.How) -> Iterator[str]:

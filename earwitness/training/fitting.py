@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from earwitness.audio.units import STEP
 from earwitness.errors import EarwitnessError
+from earwitness.models.checkpoints import shipped_name
 from earwitness.models.classifiers.architectures import ARCHITECTURES
 from earwitness.models.classifiers.card import SHORT_ID, Card, Settings
 from earwitness.models.classifiers.classifier import Classifier
@@ -60,6 +61,7 @@ def fit(
             run=run,
             settings=settings,
             labels=tuple(labels),
+            space=shipped_name("likeness"),
             window=window,
             config=config,
             augmentation=preset.text if preset else None,
@@ -80,7 +82,7 @@ def fit(
             network.get_submodule("encode.ast").load_state_dict(start)
         epochs = settings.epochs or max(epochs, 0 if start else math.ceil(FEWEST_STEPS / loader.steps))
         rate = ast_start.FINE_RATE if start else kind.learning_rate
-        plan = Plan(epochs * loader.steps, rate, WEIGHT_DECAY, report_every=100, preconditioned=False)
+        plan = Plan(epochs * loader.steps, rate, WEIGHT_DECAY, report_every=100, preconditioned=not start)
         _train(nn.Sequential(standardiser, network), loader, plan, settings.seed, work / f"{run}.safetensors")
     if kind.machine:
         inputs, targets = (loader.plain, loader.labels) if kind.network else loader.copies()
@@ -89,9 +91,13 @@ def fit(
     return model
 
 
-def run_key(examples: Sequence[Example], settings: Settings, preset: "Preset | None") -> str:
-    heard = [(one.recording or str(one.path), one.start, one.end, one.label) for one in examples]
-    return hashlib.sha256(repr((heard, settings, preset and preset.text)).encode()).hexdigest()[:16]
+def run_key(
+    examples: Sequence[Example], settings: Settings, preset: "Preset | None", test: Sequence[Example] = ()
+) -> str:
+    heard = [(one.recording or str(one.path), one.start, one.end, one.label) for one in (*examples, *test)]
+    return hashlib.sha256(repr((heard, len(test), settings, preset and preset.text)).encode()).hexdigest()[
+        :16
+    ]
 
 
 def window_for(shelf: Shelf, examples: Sequence[Example]) -> int:

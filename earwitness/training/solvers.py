@@ -7,16 +7,16 @@ from torch import Tensor, nn
 from earwitness.models.classifiers.machines import Forest, KernelMachine
 
 # Chosen on UrbanSound8K's fold 1 against its fold 2.
-RIDGE, SVM_C = 0.03, 10
+GAMMA, RIDGE, SVM_C = 0.25, 0.07, 10
 RIDGE_SHARPNESS, SVM_SHARPNESS = 10, 3  # from their scores to logits
 TREES = 100
 MOST_SUPPORTS = 6000  # of the ridge; its cost grows with their cube, and the model's size with their number
 
 
 def fit_ridge(machine: KernelMachine, inputs: Tensor, labels: Tensor) -> None:
-    """Kernel ridge regression. Past MOST_SUPPORTS it fits all rows on a sample of them (Nyström's method)."""
+    """Kernel ridge regression on unit vectors. Past MOST_SUPPORTS, by Nyström's method."""
     targets = nn.functional.one_hot(labels).double()
-    machine.biases, machine.gamma = torch.zeros(targets.shape[1]), 0.25 / inputs.var(dim=0).sum()
+    machine.biases, machine.gamma = torch.zeros(targets.shape[1]), torch.tensor(GAMMA)
     machine.supports = inputs[torch.randperm(len(inputs))[:MOST_SUPPORTS].sort().values]
     targets -= 1 / targets.shape[1]
     system = machine.kernel(machine.supports).double()

@@ -117,9 +117,9 @@ def save_state(state: dict[str, Any], path: Path) -> None:
     """As safetensors, with the nesting in JSON beside them, so that resuming runs no code from the file."""
     tensors: dict[str, Tensor] = {}
 
-    def set_aside(tensor: Tensor) -> dict[str, str]:
+    def set_aside(tensor: Tensor) -> dict[str, object]:
         tensors[name := str(len(tensors))] = tensor.clone(memory_format=torch.contiguous_format)
-        return {"tensor": name}
+        return {"tensor": name, "strides": tensor.stride()}  # another layout would round differently
 
     nesting = json.dumps(state, default=set_aside)
     save_shard(tensors, path, {"nesting": nesting})
@@ -129,8 +129,9 @@ def load_state(path: Path, device: torch.device) -> dict[str, Any]:
     with safe_open(path, "pt") as file:
 
         def restored(found: dict[str, Any]) -> object:
-            if found.keys() == {"tensor"}:
-                return file.get_tensor(found["tensor"]).to(device)
+            if found.keys() == {"tensor", "strides"}:
+                stored = file.get_tensor(found["tensor"]).to(device)
+                return stored.new_empty_strided(stored.shape, found["strides"]).copy_(stored)
             return {int(key) if key.isdigit() else key: value for key, value in found.items()}
 
         return dict(json.loads(file.metadata()["nesting"], object_hook=restored))

@@ -36,8 +36,9 @@ class Classifier:
 
     @classmethod
     def untrained(cls, card: Card) -> Self:
-        body = ARCHITECTURES[card.architecture].build(len(card.labels), card.config)
-        return cls(card, nn.Sequential(Standardiser(), body).eval())
+        kind = ARCHITECTURES[card.architecture]
+        body = kind.build(len(card.labels), card.config)
+        return cls(card, nn.Sequential(Standardiser(kind.front.BLOCKS), body).eval())
 
     @classmethod
     def load(cls, folder: Path) -> Self:

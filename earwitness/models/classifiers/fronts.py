@@ -13,18 +13,22 @@ from torchaudio.transforms import MelSpectrogram
 
 from earwitness.audio.units import FRAMES_PER_STEP, RATE, STEP, Floats
 from earwitness.models.checkpoints import load_shipped, whisper_folder
-from earwitness.models.frames import FrameEncoder, LogMel, Scaler, level
+from earwitness.models.frames import WIDTH, FrameEncoder, LogMel, Scaler, level
 from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.likeness import EMBEDDING, Likeness
 from earwitness.models.naming import ROUNDED
 from earwitness.models.networks import summarise
 
 BANDS, COEFFICIENTS = 64, 40
 FAINT = 10 ** (-30 / 20)  # of the loudest part's amplitude; below it nothing sounds, as in a taught example
-MARGIN = 2 * FRAMES_PER_STEP  # frames kept around what sounds, as around a stem
+COLUMNS = 640  # of Whisper's input in the longest window, which makes a bin of modulation 0.16 Hz
+RATES = [1, 5, 9, 13, 19, 27, 37, 51, 71, 101, 141, 201, 261]  # the first bin of each range, up to 50 Hz
 
 
 class Spectrogram:
     """Log-mel power, in Whisper's unit of 40 dB. A wave that is shorter than the window is repeated."""
+
+    BLOCKS: tuple[tuple[int, float], ...] = ()  # the width and the share of each kind of feature, if several
 
     def __init__(self, window: int) -> None:
         self.window = window  # samples
@@ -57,7 +61,10 @@ class FilterBank(Spectrogram):
 
 
 class Frames(Spectrogram):
-    """The summary of the frame features, from the first sound to the last."""
+    """The summary of the frame features, from the first sound to the last, and two views beside it."""
+
+    # The embedding, the summary's three parts and the modulation. Chosen on UrbanSound8K's folds 1 and 2.
+    BLOCKS = ((EMBEDDING, 0.2), (WIDTH, 0.3), (WIDTH, 0.15), (WIDTH, 0.15), (2 * 8 * len(RATES), 0.2))
 
     def spectrograms(self, waves: Sequence[Floats]) -> Tensor:
         length = self.window + -self.window % (ROUNDED * STEP)
@@ -65,20 +72,37 @@ class Frames(Spectrogram):
         mels: Tensor = LogMel()(level(torch.from_numpy(np.stack(padded))))
         return mels
 
-    def features(self, spectrograms: Tensor) -> Tensor:
-        return torch.stack([summarise(*self.frames(mel)) for mel in spectrograms])
-
     @torch.no_grad()
-    def frames(self, mel: Tensor) -> tuple[Tensor, Tensor]:
-        """Those that sound, and their loudness. Whisper's input has two columns for each."""
+    def features(self, spectrograms: Tensor) -> Tensor:
+        return torch.stack(list(map(self._row, spectrograms)))
+
+    def _row(self, mel: Tensor) -> Tensor:
+        """Whisper's input has two columns for each frame."""
         loudness = (10 ** (4 * mel)).sum(dim=0).view(-1, 2).mean(dim=1).sqrt()
         sounding = (loudness >= FAINT * loudness.max()).nonzero()
-        start, end = max(0, int(sounding[0]) - MARGIN), min(len(loudness), int(sounding[-1]) + 1 + MARGIN)
+        start, end = int(sounding[0]), int(sounding[-1]) + 1
         length = end - start + (start - end) % (ROUNDED * FRAMES_PER_STEP)  # few lengths, so few kernels
         first = min(start, len(loudness) - length)
-        with reduced_precision(device := best_device()):
-            frames = _encoder()(mel[None, :, 2 * first : 2 * (first + length)].to(device))
-        return frames[0, start - first : end - first].float().cpu(), loudness[start:end]
+        frames = encode(mel[None, :, 2 * first : 2 * (first + length)])
+        summary = summarise(frames[0, start - first : end - first], loudness[start:end])
+        return torch.cat([likeness()(summary), summary, _modulation(mel[:, 2 * start : 2 * end])])
+
+
+@torch.no_grad()
+def encode(mels: Tensor) -> Tensor:
+    """Whisper's input to the scaled frame features."""
+    with reduced_precision(device := best_device()):
+        frames: Tensor = _encoder()(mels.to(device))
+    return frames.float().cpu()
+
+
+def _modulation(mel: Tensor) -> Tensor:
+    """How fast each of eight ranges wavers: band by band, and as a whole. A summary has no such rhythm."""
+    ranges = (mel - mel.mean(dim=1, keepdim=True)).unflatten(0, (8, -1))
+    courses = torch.cat([ranges, ranges.mean(dim=1, keepdim=True)], dim=1)
+    power = torch.fft.rfft(courses, COLUMNS).abs().square() / mel.shape[1]
+    rates = torch.stack([part.mean(dim=2) for part in power.tensor_split(RATES, dim=2)[1:]], dim=2)
+    return torch.cat([rates[:, :-1].mean(dim=1) + 1e-4, rates[:, -1] + 1e-5]).log().flatten()
 
 
 def pieces(wave: Floats, window: int) -> list[Floats]:
@@ -112,3 +136,8 @@ def _encoder() -> nn.Module:
     encoder = FrameEncoder(whisper_folder())
     encoder.add_module("log_mel", nn.Identity())
     return nn.Sequential(encoder, load_shipped(Scaler(), "frames")).to(best_device())
+
+
+@cache
+def likeness() -> Likeness:
+    return load_shipped(Likeness(), "likeness").requires_grad_(False)

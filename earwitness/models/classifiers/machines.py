@@ -1,14 +1,17 @@
 """Kernel machines and forests as plain arrays, so that a folder needs no pickle and no version of sklearn."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 
 class Standardiser(nn.Module):
-    """For each column of vectors, or for whole spectrograms."""
+    """For each column of vectors, or for whole spectrograms. Each block of columns then gets its share."""
 
-    def __init__(self) -> None:
+    def __init__(self, blocks: Sequence[tuple[int, float]] = ()) -> None:
         super().__init__()
+        self.widths, self.shares = [width for width, _ in blocks], [share for _, share in blocks]
         self.mean, self.deviation = nn.Buffer(torch.zeros(())), nn.Buffer(torch.ones(()))
 
     def fit(self, inputs: Tensor) -> None:
@@ -16,7 +19,11 @@ class Standardiser(nn.Module):
         self.deviation = deviation + 1e-2 * deviation.mean() + 1e-6  # a constant column stays small
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return (inputs - self.mean) / self.deviation
+        scaled = (inputs - self.mean) / self.deviation
+        if not self.widths:
+            return scaled
+        blocks = zip(scaled.split(self.widths, dim=1), self.shares, strict=True)
+        return torch.cat([nn.functional.normalize(block) * share**0.5 for block, share in blocks], dim=1)
 
 
 class KernelMachine(nn.Module):

@@ -110,7 +110,7 @@ def train(
             request = training.Request(
                 data, settings, out, use, split, fold, augment, label_column, group_column
             )
-            done = training.train(request, Library.at(library), progress, note)
+            done = training.run(request, Library.at(library), progress, note)
     except KeyboardInterrupt:
         note("Stopped. The same command resumes it.")
         raise typer.Exit(INTERRUPTED) from None
