@@ -1,6 +1,7 @@
 """Export a library, and merge an export or scene files into one."""
 
 import os
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -10,17 +11,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from sqlalchemy import Connection
 
+from earwitness.audio.strangers import self_contained
 from earwitness.audio.units import Floats
 from earwitness.errors import EarwitnessError, LibraryError
 from earwitness.library.analyses import Analyses, Analysis
 from earwitness.library.corrections import Correction
-from earwitness.library.folder import Settings, explaining
+from earwitness.library.finds import Clip, Finds, crawled_folder
+from earwitness.library.folder import Library, Settings, explaining, replacing
 from earwitness.library.lessons import Lesson, Lessons
 from earwitness.library.origins.clues import Clues, parse_zone
-from earwitness.library.recordings import Recordings
+from earwitness.library.ratings import Ratings, export_ratings, import_ratings
+from earwitness.library.recordings import Recordings, Sighting, stamp_of
 from earwitness.library.revisions import Revisions, Step
 from earwitness.library.scenes import Scenes
 from earwitness.ontology.changes import Change
@@ -29,13 +33,16 @@ from earwitness.ontology.rdf import write_turtle
 from earwitness.scene.nodes import Node, Origin
 from earwitness.scene.options import Options
 from earwitness.scene.scene import Scene
-from earwitness.services.archive import BATCH, Archive, outdate
+from earwitness.services.archive import BATCH, Archive, digest, outdate
+from earwitness.services.credits import write_credits
 from earwitness.services.destination import check_new, new_file, printable
 from earwitness.services.teaching import cut_example
+from earwitness.services.upkeep import uploads_folder
 from earwitness.services.words import check_words
 
 MANIFEST, RECORDS = "library.json", "recordings.jsonl"
 LARGEST = 512 * 2**20  # bytes of one record or one member of an export; 48 hours of talk take a tenth
+HOMES = {"uploads": uploads_folder, "crawled": crawled_folder}  # of audio that only the library holds
 
 
 class Manifest(Node):
@@ -44,6 +51,22 @@ class Manifest(Node):
     settings: Settings
     revisions: list[Step]
     lessons: list[Lesson]  # each example's audio is the member examples/ID.flac
+    ratings: Ratings = Ratings()
+
+
+class Held(Node):
+    """An upload or a crawled clip, which is the member audio/ID."""
+
+    home: Literal["uploads", "crawled"]
+    name: str = Field(pattern=r"^[^./\x00][^/\x00]*$")
+
+    @field_validator("name")
+    @classmethod
+    def _is_no_path(cls, name: str) -> str:
+        return Path(name).name  # on Windows, a backslash or a drive would make it one
+
+    def path(self, library: Library, id: str) -> Path:
+        return HOMES[self.home](library, id) / self.name
 
 
 class Record(Node):
@@ -53,6 +76,8 @@ class Record(Node):
     told: Clues = Clues()
     analyses: list[Analysis] = Field(min_length=1)
     corrections: list[tuple[Correction, int | None]] = Field(default_factory=list)  # each with its revision
+    held: Held | None = None
+    found: Clip | None = None  # its credit, if a crawl found it
 
 
 def export(archive: Archive, path: Path) -> int:
@@ -98,6 +123,12 @@ def take(archive: Archive, records: Iterable[Record], count: int, revisions: Map
             for record in batch:
                 old = recordings.get(record.id)
                 known = old or recordings.add(record.id, Path(record.path), record.clues, record.told)
+                if record.held and (path := record.held.path(archive.library, record.id)).is_file():
+                    known = recordings.note(Sighting(record.id, path, stamp_of(path)), record.clues)
+                if record.found:
+                    Finds(connection).add(
+                        record.found.model_copy(update={"scene": record.id}), None, known.number
+                    )
                 known = recordings.fill_in(known, record.told)
                 analyses = Analyses(connection, known.number)
                 had = {one.options for one in analyses.all()} if old else set()
@@ -121,12 +152,17 @@ def _write_zip(archive: Archive, connection: Connection, path: Path) -> None:
         settings=archive.library.settings,
         revisions=Revisions(connection).all(),
         lessons=list(lessons.all()),
+        ratings=export_ratings(connection),
     )
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as packed:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as packed:
         packed.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         audio = {one.id: lessons.path_of(own, one) for own in manifest.lessons for one in own.examples}
         for id, file in audio.items():
             packed.writestr(f"examples/{id}.flac", file.read_bytes())
+        held = {one.id: found for one in known if (found := _held(archive.library, one.id))}
+        for done, (id, place) in enumerate(held.items()):
+            archive.progress("Exporting audio", done / len(held))
+            packed.write(place.path(archive.library, id), f"audio/{id}", zipfile.ZIP_STORED)
         with packed.open(RECORDS, "w", force_zip64=True) as lines:
             for done, one in enumerate(known):
                 archive.progress("Exporting", done / len(known))
@@ -138,6 +174,8 @@ def _write_zip(archive: Archive, connection: Connection, path: Path) -> None:
                     told=one.told,
                     analyses=own.all(),
                     corrections=own.corrections_with_revisions(),
+                    held=held.get(one.id),
+                    found=Finds(connection).of(one.number),
                 )
                 lines.write(record.model_dump_json().encode() + b"\n")
 
@@ -159,7 +197,32 @@ def _merge_zip(archive: Archive, path: Path) -> int:
             Lessons(archive.library).keep(lesson.label, lesson.parent, waves)
         with packed.open(RECORDS) as file:
             lines = iter(lambda: file.readline(LARGEST), b"")
-            return take(archive, map(Record.model_validate_json, lines), manifest.recordings, numbers)
+            records = (_unpacked(archive, packed, Record.model_validate_json(line)) for line in lines)
+            new = take(archive, records, manifest.recordings, numbers)
+    with archive.database.writing() as connection:
+        import_ratings(connection, manifest.ratings)
+    write_credits(archive)
+    return new
+
+
+def _held(library: Library, id: str) -> Held | None:
+    files = ((home, path) for home, folder in HOMES.items() for path in folder(library, id).glob("[!.]*"))
+    return next((Held.model_validate({"home": home, "name": path.name}) for home, path in files), None)
+
+
+def _unpacked(archive: Archive, packed: zipfile.ZipFile, record: Record) -> Record:
+    """With its audio in the library, if the export holds it and the library does not."""
+    if record.held and not _held(archive.library, record.id):
+        member = packed.getinfo(f"audio/{record.id}")
+        with replacing(record.held.path(archive.library, record.id)) as scratch:
+            if member.file_size > shutil.disk_usage(scratch.parent).free:
+                raise LibraryError(f"the disk has no room for {record.held.name}")
+            with packed.open(member) as source, scratch.open("wb") as target:
+                shutil.copyfileobj(source, target)
+            with self_contained(scratch):
+                if digest(scratch) != record.id:
+                    raise ValueError(f"the audio of {record.held.name} is not what was analysed")
+    return record
 
 
 def _decoded(flac: bytes) -> Floats:

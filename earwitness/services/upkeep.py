@@ -6,12 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from earwitness.library.analyses import Analyses
+from earwitness.library.finds import crawled_folder
 from earwitness.library.folder import INDEX, STEMS, Library, explaining
 from earwitness.library.jobs import Jobs
 from earwitness.library.origins.clues import parse_zone
 from earwitness.library.recordings import Known, Recordings
 from earwitness.library.scenes import Scenes
 from earwitness.services.archive import Archive, outdate
+from earwitness.services.credits import write_credits
 from earwitness.services.querying import index_of
 
 REBUILT = 10_000  # scenes; up to this many, an index is cheap enough to build anew after a deletion
@@ -31,14 +33,16 @@ def remove(folder: Path) -> None:
 
 
 def delete(archive: Archive, doomed: Sequence[Known]) -> None:
-    """Their scenes, labels, prints, triples, cached stems, jobs and uploads. Other audio files stay."""
+    """Their scenes, labels, prints, triples, stems, jobs, uploads and crawled clips. Other audio stays."""
     with archive.database.writing() as connection:
         _drop_stems(archive.library, doomed)
         Jobs(connection).forget_those_of([known.id for known in doomed])
         for known in doomed:
             remove(uploads_folder(archive.library, known.id))
+            remove(crawled_folder(archive.library, known.id))
             Recordings(connection).delete(known)
             Scenes(connection).log(known.id)
+    write_credits(archive)
     _scrub(archive)
 
 
