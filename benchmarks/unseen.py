@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from left_out import CLASSES
 from sounds import trimmed
 
 import earwitness
@@ -25,10 +26,6 @@ from earwitness.services.local import models_of
 from earwitness.training.clips import Clip, read_clips
 from earwitness.training.lessons import embed_example, learn
 
-CLASSES = (
-    *("rooster", "hen", "sea_waves", "wind", "sneezing"),
-    *("laughing", "mouse_click", "vacuum_cleaner", "chainsaw", "church_bells"),
-)
 DRAWS = 5  # of five examples for each class
 
 

@@ -64,10 +64,10 @@ def scene_summaries(work: Path, models: Models, without: Sequence[str]) -> Tenso
 
 
 @torch.no_grad()
-def main(work: Path, out: Path, without: Sequence[str]) -> None:
+def main(work: Path, out: Path, without: Sequence[str], models: Models) -> None:
     left_out = [name for name in NAMES if not set(SOUNDS.get(name, ())).isdisjoint(without)]
     summaries, names = read_stems(work, "train", ["summaries"], left_out)
-    likeness, models = Likeness(), Models()
+    likeness = Likeness()
     fit_projection(likeness, summaries.float(), names)
     embeddings, named = likeness(summaries.float()), names < len(SOUNDS)
     fit_read_out(likeness, embeddings[named], names[named], Wishes(Ontology(), SOUNDS, models))
@@ -81,4 +81,5 @@ if __name__ == "__main__":
         Path(sys.argv[1]),
         Path(sys.argv[2]) if sys.argv[2:] else SHIPPED / "likeness.safetensors",
         sys.argv[3:],
+        Models(),
     )

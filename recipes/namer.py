@@ -5,6 +5,7 @@ Usage: namer.py WORK
 
 import logging
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -28,10 +29,13 @@ def loss(network: nn.Module, summaries: Tensor, names: Tensor) -> Tensor:
     return nn.functional.cross_entropy(Reduced(network)(nn.functional.dropout(summaries, 0.4)), targets)
 
 
-def main(work: Path) -> None:
+def fit(work: Path, validate: Callable[[nn.Module], dict[str, float]]) -> Namer:
     batches = draws(read_stems(work, "train", ["summaries"]), BATCH)
-    validate = validator(work, ["summaries"], Tensor.float)
-    save_shipped(train(Namer(), loss, batches, validate, PLAN, work / "namer.pt"), "namer")
+    return train(Namer(), loss, batches, validate, PLAN, work / "namer.pt")
+
+
+def main(work: Path) -> None:
+    save_shipped(fit(work, validator(work, ["summaries"], Tensor.float)), "namer")
 
 
 if __name__ == "__main__":

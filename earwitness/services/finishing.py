@@ -19,6 +19,7 @@ from earwitness.ontology.implied import implied_concepts
 from earwitness.scene.nodes import Source
 from earwitness.scene.scene import Scene
 from earwitness.services.destination import printable
+from earwitness.services.familiarity import score_arrival
 
 
 @lru_cache(4)
@@ -63,8 +64,9 @@ class Finisher:
         return placed(scene, path, clues, self.zone)
 
     def settle(self, connection: Connection, known: Known) -> None:
-        """Stores the recording's scene, from its fullest analysis."""
+        """Stores the recording's scene, from its fullest analysis, and its novelty."""
         analyses = Analyses(connection, known.number)
         number, _, heard = analyses.best()
         scene = self.finish(heard, known.path, known.origin, analyses.corrections())
         Scenes(connection).put(known.number, number, scene, lambda one: implied_concepts(one, self.ontology))
+        score_arrival(connection, known.number, number)

@@ -9,6 +9,7 @@ from earwitness.audio.units import Floats, Span
 from earwitness.library.prints import Impression, Prints
 from earwitness.models.classes import ANY_SOUND, NAMES, NOTHING
 from earwitness.models.naming import StemNamer
+from earwitness.models.novelty import unit
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.scene.bouts import giving_way
@@ -46,11 +47,14 @@ def impression_of(bouts: Sequence[Floats], namer: StemNamer, taught: Taught | No
     """The mean over an example's bouts, by their length."""
     logits, vectors = map(np.stack, zip(*map(namer.hear, bouts), strict=True))
     odds, vector = (np.average(rows, 0, list(map(len, bouts))) for rows in (np.exp(logits), vectors))
-    vector, named = (
-        (vector / np.linalg.norm(vector)).astype(np.float32),
-        dict(zip(NAMES, odds.tolist(), strict=True)),
-    )
+    vector, named = unit(vector), dict(zip(NAMES, odds.tolist(), strict=True))
     return Impression(vector, _named(giving_way(named, taught.odds(vector) if taught else {})))
+
+
+def mean_of(impressions: Sequence[Impression], lengths: Sequence[int]) -> Impression:
+    vector = np.average([one.vector for one in impressions], 0, lengths)
+    odds = np.average([list(one.odds.values()) for one in impressions], 0, lengths)
+    return Impression(unit(vector), dict(zip(impressions[0].odds, odds.tolist(), strict=True)))
 
 
 def _named(odds: Mapping[str, float]) -> dict[str, float]:
