@@ -6,7 +6,9 @@ const PIECE = 5; // seconds of audio in one request; short enough that a seek or
 
 /** Parameters that are empty are left out, and a list repeats its name. */
 export function address(path, parameters = {}) {
-  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const pairs = Object.entries(parameters).flatMap(([name, value]) =>
+    [value].flat().map((one) => [name, one]),
+  );
   const query = String(new URLSearchParams(pairs.filter(([, value]) => value != null && value !== "")));
   return query ? `${path}?${query}` : path;
 }
@@ -22,10 +24,13 @@ export async function request(url, options) {
   if (response.ok) return response;
   const { message } = await response.json().catch(() => ({}));
   const { status } = response;
-  throw Object.assign(new Error(message ?? `The server failed with status ${status}. Its log says why.`), { status });
+  throw Object.assign(new Error(message ?? `The server failed with status ${status}. Its log says why.`), {
+    status,
+  });
 }
 
-export const get = async (path, parameters, signal) => (await request(address(path, parameters), { signal })).json();
+export const get = async (path, parameters, signal) =>
+  (await request(address(path, parameters), { signal })).json();
 
 export async function send(method, path, body) {
   const headers = { "Content-Type": "application/json" };
@@ -35,7 +40,8 @@ export async function send(method, path, body) {
 
 /** Does the work now, and again after each pause for as long as it returns true. */
 export async function repeat(milliseconds, signal, work) {
-  while (!signal?.aborted && (await work())) await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  while (!signal?.aborted && (await work()))
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
 export const sceneLink = ({ recording, start, end, source, ...more }) =>
@@ -49,7 +55,11 @@ export function mediaOf(id, duration, signal) {
     piece: PIECE,
     finest: 0,
     async audio(stems, index) {
-      const url = address(`${base}/clip`, { start: index * PIECE, end: (index + 1) * PIECE + OVERLAP, stems });
+      const url = address(`${base}/clip`, {
+        start: index * PIECE,
+        end: (index + 1) * PIECE + OVERLAP,
+        stems,
+      });
       return [await (await request(url, { signal })).arrayBuffer()];
     },
     async tile(level, index, wait) {

@@ -26,7 +26,8 @@ async function route() {
     link.ariaCurrent = own === name ? "page" : own === "library" && name === "scene" ? "true" : null;
   }
   await load(fill(main), async () => {
-    if (!PAGES.includes(name)) return empty("There is no such page", h("a", { href: "#/" }, "To the library"));
+    if (!PAGES.includes(name))
+      return empty("There is no such page", h("a", { href: "#/" }, "To the library"));
     const { page } = await import(`./pages/${name}.js`);
     return page({ id, parameters: Object.fromEntries(new URLSearchParams(query)), signal });
   });
@@ -36,7 +37,8 @@ async function route() {
 /** The system's theme holds until the other one is chosen. */
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = (root.dataset.theme || system) === system ? { dark: "light", light: "dark" }[system] : "";
+  root.dataset.theme =
+    (root.dataset.theme || system) === system ? { dark: "light", light: "dark" }[system] : "";
   localStorage.setItem("theme", root.dataset.theme);
   dispatchEvent(new Event("theme"));
 }

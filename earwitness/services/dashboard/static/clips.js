@@ -19,7 +19,11 @@ export function playButton({ recording, start, end }, label, stems = null) {
 }
 
 export function clipRow(clip, title, detail, ...more) {
-  const link = h("a", { href: sceneLink({ recording: clip.recording, start: clip.start, end: clip.end, source: clip.source }) }, title);
+  const link = h(
+    "a",
+    { href: sceneLink({ recording: clip.recording, start: clip.start, end: clip.end, source: clip.source }) },
+    title,
+  );
   return h("li.clip", playButton(clip, title), h("div.grows", link, h("p.quiet", detail)), more);
 }
 

@@ -25,7 +25,12 @@ function coloured(text) {
 }
 
 export function editor(label) {
-  const input = h("textarea", { "aria-label": label, spellcheck: "false", autocapitalize: "off", autocomplete: "off" });
+  const input = h("textarea", {
+    "aria-label": label,
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocomplete: "off",
+  });
   const copy = h("pre", { "aria-hidden": true });
   const paint = () => fill(copy, coloured(input.value), "\n");
   input.oninput = paint;
@@ -39,9 +44,18 @@ export function editor(label) {
     /** Both count from 1, and the column counts characters. */
     point(line, column) {
       const lines = input.value.split("\n");
-      const before = [...lines.slice(0, line - 1), [...(lines[line - 1] ?? "")].slice(0, column - 1).join("")].join("\n");
+      const before = [
+        ...lines.slice(0, line - 1),
+        [...(lines[line - 1] ?? "")].slice(0, column - 1).join(""),
+      ].join("\n");
       const [word] = input.value.slice(before.length).match(/^\S*/);
-      fill(copy, coloured(before), h("mark", word), coloured(input.value.slice(before.length + word.length)), "\n");
+      fill(
+        copy,
+        coloured(before),
+        h("mark", word),
+        coloured(input.value.slice(before.length + word.length)),
+        "\n",
+      );
       input.focus();
       input.setSelectionRange(before.length, before.length);
     },

@@ -21,11 +21,15 @@ const PATHS = {
   teach: "M2 9l10-5 10 5-10 5zM6 11.5V16c3 3 9 3 12 0v-4.5",
   person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M5 20c1-6 13-6 14 0",
   bin: "M5 7h14M9 7V4h6v3M7 7l1 13h8l1-13",
-  theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16v16M12 8l4-2.5M12 13l7-4M12 18l8-4.5",
+  theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16v16M13.5 4.5v15M15 5v14M16.5 6v12M18 7.5v9",
   keys: "M3 7h18v11H3zM7 11h.1M11 11h.1M15 11h.1M8 14.5h8",
   chevron: "M9 6l6 6-6 6",
 };
 
 export function icon(name) {
-  return svg(`svg.icon.${name}`, { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+  return svg(
+    `svg.icon.${name}`,
+    { viewBox: "0 0 24 24", "aria-hidden": true },
+    svg("path", { d: PATHS[name] }),
+  );
 }

@@ -106,7 +106,8 @@ export class Player extends EventTarget {
       if (this.#run !== run) return;
       const fresh = !(run.origin + start > context.currentTime);
       if (fresh) {
-        run.origin = Math.round((context.currentTime + LEAD - start) * context.sampleRate) / context.sampleRate;
+        run.origin =
+          Math.round((context.currentTime + LEAD - start) * context.sampleRate) / context.sampleRate;
         this.#at = start;
       }
       const fader = new GainNode(context, { gain: 0 });

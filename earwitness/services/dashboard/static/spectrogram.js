@@ -22,7 +22,9 @@ export class Spectrogram {
     this.canvas = h("canvas", { role: "img", "aria-label": "Spectrogram, from 40 Hz to 8 kHz" });
     this.note = h("p.note", { role: "status" });
     const label = (hertz) => (hertz < 1000 ? `${hertz}` : `${hertz / 1000}k`);
-    const marks = MARKS.map((hertz) => h("span.mark", { "--at": height(hertz), "aria-hidden": true }, label(hertz)));
+    const marks = MARKS.map((hertz) =>
+      h("span.mark", { "--at": height(hertz), "aria-hidden": true }, label(hertz)),
+    );
     this.element = h("div.spectrogram", this.canvas, marks, this.note);
   }
 
@@ -34,7 +36,11 @@ export class Spectrogram {
     const level = Math.min(Math.max(fitting, this.media.finest), this.media.coarsest ?? COARSEST);
     const [seconds, scale] = [FIRST_TILE * 2 ** level, width / (to - from)];
     let whole = true;
-    for (let index = Math.floor(from / seconds); index * seconds < Math.min(to, this.media.duration); index++) {
+    for (
+      let index = Math.floor(from / seconds);
+      index * seconds < Math.min(to, this.media.duration);
+      index++
+    ) {
       const left = Math.round((index * seconds - from) * scale);
       const wide = Math.round(((index + 1) * seconds - from) * scale) - left;
       whole = this.#want(level, index) && whole;
@@ -44,7 +50,8 @@ export class Spectrogram {
         const part = COLUMNS / 2 ** up;
         const first = (index % 2 ** up) * part;
         context.drawImage(image, first, 0, part, ROWS - 0.5, left, 0, wide, height);
-        if (this.saliency) context.drawImage(image, first, ROWS + 0.5, part, BANDS - 0.5, left, 0, wide, height);
+        if (this.saliency)
+          context.drawImage(image, first, ROWS + 0.5, part, BANDS - 0.5, left, 0, wide, height);
         break;
       }
     }

@@ -15,7 +15,11 @@ const media = {
   piece,
   finest: levels[0] ?? 0,
   coarsest: levels.at(-1),
-  audio: async (stems, index) => (stems ?? ["mix"]).map((name) => audio[name][index]).filter(Boolean).map(bytes),
+  audio: async (stems, index) =>
+    (stems ?? ["mix"])
+      .map((name) => audio[name][index])
+      .filter(Boolean)
+      .map(bytes),
   async tile(level, index) {
     if (!levels.length) throw new Error("the recording could not be read when this page was written");
     return { blob: new Blob([bytes(tiles[level][index])]) };

@@ -23,7 +23,11 @@ export function conceptField(label, context, { required = true } = {}) {
   function suggest() {
     load(list, async () => {
       if (!(input.value || context)) return null;
-      const found = await get("/api/ontology/suggestions", { text: input.value.trim(), limit: 8, ...context });
+      const found = await get("/api/ontology/suggestions", {
+        text: input.value.trim(),
+        limit: 8,
+        ...context,
+      });
       return found.length || !input.value ? found.map(option) : h("p.quiet", "No concept is called so.");
     });
   }
@@ -42,7 +46,7 @@ export function conceptField(label, context, { required = true } = {}) {
 /** Who corrects and answers in this browser. */
 export const rater = {
   get name() {
-    return localStorage.getItem("rater") || null;
+    return localStorage.getItem("rater") || undefined;
   },
   set name(value) {
     localStorage.setItem("rater", value.trim());

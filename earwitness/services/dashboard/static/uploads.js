@@ -26,20 +26,26 @@ export function add(files) {
 }
 
 export function follow(...jobs) {
-  items.push(...jobs.filter(({ id }) => !items.some(({ job }) => job?.id === id)).map((job) => ({ name: job.name, job })));
+  items.push(
+    ...jobs
+      .filter(({ id }) => !items.some(({ job }) => job?.id === id))
+      .map((job) => ({ name: job.name, job })),
+  );
   watch();
 }
 
 /** Jobs from before a reload, or from other clients. */
 export async function resume() {
-  const pages = await Promise.all(["running", "queued"].map((state) => get("/api/jobs", { state, limit: 200 })));
+  const pages = await Promise.all(
+    ["running", "queued"].map((state) => get("/api/jobs", { state, limit: 200 })),
+  );
   if (!busy.sending) follow(...pages.flatMap((page) => page.items.reverse()));
 }
 
 async function sendAll() {
   if (busy.sending) return;
   busy.sending = true;
-  for (let item; (item = items.find((one) => one.file && !one.job && !one.error)); ) {
+  for (let item; (item = items.find((one) => one.file && !one.job && !one.error));) {
     try {
       const { upload_megabytes: most } = (await get("/api/status")).limits;
       if (item.file.size > most * 2 ** 20) throw new Error(`larger than the server's limit of ${most} MB`);
@@ -109,13 +115,23 @@ function row(item) {
   const kind = failure(item) ? "failed" : isOpen(item) ? "open" : job.state;
   if (item.kind !== kind) {
     const action = {
-      open: [h("progress", { "aria-label": `Progress of ${name}` }), button("", `Cancel ${name}`, () => cancel(item), { symbol: "close", bare: true })],
+      open: [
+        h("progress", { "aria-label": `Progress of ${name}` }),
+        button("", `Cancel ${name}`, () => cancel(item), { symbol: "close", bare: true }),
+      ],
       failed: item.file && button("", "Try again", () => retry(item)),
     }[kind];
-    const title = kind === "done" ? h("a.name", { href: `#/scene/${job.recording}` }, name) : h("span.name", name);
+    const title =
+      kind === "done" ? h("a.name", { href: `#/scene/${job.recording}` }, name) : h("span.name", name);
     Object.assign(item, { kind, row: h(`li.${kind}`, title, h("span.stage"), action) });
   }
-  const stage = job ? (job.recalled ? "in the library already" : (job.stage ?? job.state)) : item.sent ? "uploading" : "waiting";
+  const stage = job
+    ? job.recalled
+      ? "in the library already"
+      : (job.stage ?? job.state)
+    : item.sent
+      ? "uploading"
+      : "waiting";
   item.row.querySelector(".stage").textContent = capital(failure(item) ?? stage);
   item.row.querySelector("progress")?.setAttribute("value", (job ? job.progress : item.sent) ?? 0);
   return item.row;
@@ -131,11 +147,19 @@ fill(tray, h("header", summary, clear), list);
 function show() {
   const [open, failed] = [items.filter(isOpen), items.filter(failure)];
   const done = items.filter(({ job }) => job?.state === "done");
-  const shown = new Set([...failed, ...[...open, ...done.toReversed()].slice(0, SHOWN)]);
+  const shown = new Set([
+    ...failed,
+    ...[...open, ...items.filter((item) => !isOpen(item)).reverse()].slice(0, SHOWN),
+  ]);
   const rows = items.filter((item) => shown.has(item)).map(row);
-  const counts = [[open, "to go"], [done, "done"], [failed, "failed"]].map(([own, word]) => own.length && `${own.length} ${word}`);
+  const counts = [
+    [open, "to go"],
+    [done, "done"],
+    [failed, "failed"],
+  ].map(([own, word]) => own.length && `${own.length} ${word}`);
   if (summary.textContent !== dotted(counts)) summary.textContent = dotted(counts);
-  if (rows.length !== list.children.length || rows.some((one, at) => one !== list.children[at])) fill(list, rows);
+  if (rows.length !== list.children.length || rows.some((one, at) => one !== list.children[at]))
+    fill(list, rows);
   [tray.hidden, clear.hidden] = [!rows.length, open.length === items.length];
   document.querySelector("nav a").toggleAttribute("data-busy", open.length > 0);
 }
@@ -144,7 +168,10 @@ function show() {
 async function filesIn(entry) {
   if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
   const [reader, files] = [entry.createReader(), []];
-  for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+  for (
+    let batch;
+    (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;
+  ) {
     for (const one of batch) if (!one.name.startsWith(".")) files.push(...(await filesIn(one)));
   }
   return files;
@@ -161,7 +188,9 @@ export function watchDrops() {
   addEventListener("drop", (event) => {
     dragging(false)(event);
     const dropped = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
-    const found = dropped.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()));
+    const found = dropped.map((item) =>
+      item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile(),
+    );
     if (found.length && !tray.isConnected) location.hash = "#/";
     Promise.all(found).then((files) => add(files.flat()), complain);
   });

@@ -11,7 +11,12 @@ const NOVEL = 0.9; // the score from which a scene is called novel
 export function button(selector, label, action, { symbol, bare, key, ...properties } = {}) {
   const element = h(
     `button${selector}${bare ? ".bare" : ""}`,
-    { type: "button", title: key ? `${label} (${key})` : bare && label, "aria-label": bare ? label : null, ...properties },
+    {
+      type: "button",
+      title: key ? `${label} (${key})` : bare && label,
+      "aria-label": bare ? label : null,
+      ...properties,
+    },
     symbol && icon(symbol),
     !bare && label,
   );
@@ -34,14 +39,19 @@ export function complain(error) {
 }
 
 export function toast(...content) {
-  const shelf = document.querySelector(".toasts") ?? document.body.appendChild(h("div.toasts", { role: "status" }));
+  const shelf =
+    document.querySelector(".toasts") ?? document.body.appendChild(h("div.toasts", { role: "status" }));
   const note = h("div.toast", content);
   fill(shelf, note);
   setTimeout(() => note.remove(), TOAST_MS);
 }
 
 export function problem({ message }) {
-  return h("p.problem", { role: "alert" }, message.replace(/^\p{Ll}(?=\p{Ll}* )/u, (first) => first.toUpperCase()));
+  return h(
+    "p.problem",
+    { role: "alert" },
+    message.replace(/^\p{Ll}(?=\p{Ll}* )/u, (first) => first.toUpperCase()),
+  );
 }
 
 export const empty = (title, ...content) => h("div.empty", h("p.title", title), content);
@@ -56,12 +66,25 @@ export function choice(name, options, value) {
 
 export function novelty(score) {
   const title = `Newer to the library than ${percent(score)} of familiar sounds`;
-  return h(`span.novelty${score >= NOVEL ? ".high" : ""}`, { title }, meter(score), `Novelty ${percent(score)}`);
+  return h(
+    `span.novelty${score >= NOVEL ? ".high" : ""}`,
+    { title },
+    meter(score),
+    `Novelty ${percent(score)}`,
+  );
 }
 
 export function table(label, columns, rows) {
-  const head = h("tr", columns.map((name) => h("th", { scope: "col" }, name || h("span.unseen", "Actions"))));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  const head = h(
+    "tr",
+    columns.map((name) => h("th", { scope: "col" }, name || h("span.unseen", "Actions"))),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
   const whole = h("table", h("thead", head), h("tbody", body));
   return h("div.scrolls", { tabindex: 0, role: "group", "aria-label": label }, whole);
 }
@@ -90,7 +113,11 @@ export async function load(place, make, { quietly = false } = {}) {
     content = await make();
   } catch (error) {
     if (error.name === "AbortError") return;
-    content = h("div.empty", problem(error), button("", "Try again", () => load(place, make)));
+    content = h(
+      "div.empty",
+      problem(error),
+      button("", "Try again", () => load(place, make)),
+    );
   }
   if (place.turn !== turn) return;
   place.ariaBusy = null;

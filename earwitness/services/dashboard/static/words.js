@@ -11,7 +11,11 @@ export function clock(seconds, digits = 1) {
 export const span = ({ start, end }) => `${clock(start)}–${clock(end)}`;
 
 /** The reverse of `clock`. Plain seconds will do. */
-export const seconds = (text) => text.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + +part, 0);
+export const seconds = (text) =>
+  text
+    .replace(",", ".")
+    .split(":")
+    .reduce((sum, part) => 60 * sum + +part, 0);
 
 export function length(seconds) {
   if (seconds < 90) return `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s`;

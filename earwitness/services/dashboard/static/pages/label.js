@@ -13,7 +13,11 @@ import { counted, dotted, number, percent, span } from "../words.js";
 const ROUND = 8; // questions between two fits
 
 export async function page({ signal }) {
-  const [place, standing, raters] = [h("section.panel.question", { "aria-label": "Question" }), h("div"), h("div")];
+  const [place, standing, raters] = [
+    h("section.panel.question", { "aria-label": "Question" }),
+    h("div"),
+    h("div"),
+  ];
   const [asked, waiting] = [[], []];
   let [current, answering] = [null, false];
 
@@ -24,9 +28,15 @@ export async function page({ signal }) {
       fill(standing, progress(round));
       load(raters, raterTable, { quietly: true });
     }
-    if (!(current = waiting[0])) return empty("Nothing is in doubt", "New questions come with new recordings.");
+    if (!(current = waiting[0]))
+      return empty("Nothing is in doubt", "New questions come with new recordings.");
     const stems = await get(`/api/scenes/${current.recording}/stems`, {}, signal);
-    const shown = question(current, stems.includes(current.source), { answer, back: asked.length > 0 && back }, signal);
+    const shown = question(
+      current,
+      stems.includes(current.source),
+      { answer, back: asked.length > 0 && back },
+      signal,
+    );
     if (sound && !signal.aborted) shown.play.click();
     current.play = shown.play;
     return shown.content;
@@ -36,8 +46,17 @@ export async function page({ signal }) {
     if (!current || answering) return;
     answering = true;
     try {
-      const { label } = await send("POST", "/api/labelling/answers", { rater: rater.name, recording: current.recording, clip: current.clip, words });
-      toast(words === null ? "Skipped." : `Answered ${words}.${label && label !== words ? ` It now counts as ${label}.` : ""}`);
+      const { label } = await send("POST", "/api/labelling/answers", {
+        rater: rater.name,
+        recording: current.recording,
+        clip: current.clip,
+        words,
+      });
+      toast(
+        words === null
+          ? "Skipped."
+          : `Answered ${words}.${label && label !== words ? ` It now counts as ${label}.` : ""}`,
+      );
       asked.push(waiting.shift());
       silence();
       await load(place, () => next(true));
@@ -68,13 +87,21 @@ export async function page({ signal }) {
     [["b"], "Back to the last question", back],
   );
   load(place, () => next(false));
-  const who = h("p.quiet.grows", rater.name ? `Answering as ${rater.name}` : "With several raters, give your name at the top right.");
+  const who = h(
+    "p.quiet.grows",
+    rater.name ? `Answering as ${rater.name}` : "With several raters, give your name at the top right.",
+  );
   const whole = h("footer", button("", "Accept across the whole library", acceptAll));
   const aside = h("div.stack", panel(h("h2", "Progress"), standing, whole), panel(h("h2", "Raters"), raters));
   return [h("div.title-row", h("h1", "Label"), who), h("div.split.aside-last.wide", place, aside)];
 }
 
-function question({ recording, name, source, start, end, suggestions, second_opinion: again }, hasStem, { answer, back }, signal) {
+function question(
+  { recording, name, source, start, end, suggestions, second_opinion: again },
+  hasStem,
+  { answer, back },
+  signal,
+) {
   const clip = { recording, start, end };
   const spectrogram = Object.assign(new Spectrogram(mediaOf(recording, end, signal)), { saliency: false });
   new ResizeObserver(() => spectrogram.draw({ from: start, to: end })).observe(spectrogram.element);
@@ -86,7 +113,15 @@ function question({ recording, name, source, start, end, suggestions, second_opi
     h(
       "header",
       play,
-      h("div.grows", h("h2", "What is this sound?"), h("p.quiet", h("a", { href: sceneLink({ ...clip, source }) }, name), ` · ${dotted(span(clip), again && "a second opinion")}`)),
+      h(
+        "div.grows",
+        h("h2", "What is this sound?"),
+        h(
+          "p.quiet",
+          h("a", { href: sceneLink({ ...clip, source }) }, name),
+          ` · ${dotted(span(clip), again && "a second opinion")}`,
+        ),
+      ),
       hasStem && h("span.row.tight.quiet", "Alone", playButton(clip, "it alone", [source])),
       back && button("", "Back", back, { key: "B" }),
     ),
@@ -103,12 +138,25 @@ function question({ recording, name, source, start, end, suggestions, second_opi
 }
 
 function progress({ clips, labelled, accepted, renamed, open }) {
-  const parts = [["people", labelled, "Labelled by people"], ["accepted", accepted, "Confident guesses accepted"], ["open", open, "In doubt"]];
+  const parts = [
+    ["people", labelled, "Labelled by people"],
+    ["accepted", accepted, "Confident guesses accepted"],
+    ["open", open, "In doubt"],
+  ];
   return h(
     "div.padded.stack.tight",
-    h("div.shares", { "aria-hidden": true }, parts.map(([name, count]) => h(`span.${name}`, { "--count": count }))),
-    parts.map(([name, count, label]) => h("p.row", h(`span.dot.grows.${name}`, label), h("strong", number(count)))),
-    h("p.quiet", `Of ${counted(clips, "clip")} looked at. ${number(renamed)} of the accepted got another name.`),
+    h(
+      "div.shares",
+      { "aria-hidden": true },
+      parts.map(([name, count]) => h(`span.${name}`, { "--count": count })),
+    ),
+    parts.map(([name, count, label]) =>
+      h("p.row", h(`span.dot.grows.${name}`, label), h("strong", number(count))),
+    ),
+    h(
+      "p.quiet",
+      `Of ${counted(clips, "clip")} looked at. ${number(renamed)} of the accepted got another name.`,
+    ),
   );
 }
 
@@ -116,7 +164,13 @@ async function raterTable() {
   const raters = await get("/api/labelling/raters");
   if (!raters.length) return empty("No answers yet");
   function row({ name, answers, agreement, trust, stated }) {
-    const input = h("input.short", { type: "number", min: 5, max: 99, value: stated && Math.round(100 * stated), "aria-label": `Trust to start from for ${name}, in percent` });
+    const input = h("input.short", {
+      type: "number",
+      min: 5,
+      max: 99,
+      value: stated && Math.round(100 * stated),
+      "aria-label": `Trust to start from for ${name}, in percent`,
+    });
     input.onchange = async () => {
       if (!input.reportValidity()) return;
       await send("PUT", "/api/labelling/raters", { name, trust: input.value / 100 || null }).catch(complain);

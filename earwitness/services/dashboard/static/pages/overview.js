@@ -10,16 +10,36 @@ const JOBS = 10;
 const LABELS = 6; // along a chart's time axis
 
 export async function page({ signal }) {
-  const [totals, server, course, flow, jobs, actors] = ["div.tiles", "div.tiles", "div", "div", "div", "div"].map((one) => h(one));
+  const [totals, server, course, flow, jobs, actors] = [
+    "div.tiles",
+    "div.tiles",
+    "div",
+    "div",
+    "div",
+    "div",
+  ].map((one) => h(one));
   const when = h(
     "form.row",
     { onchange: () => load(course, heard), onsubmit: (event) => event.preventDefault() },
-    field("By", choice("by", [["date", "Date"], ["hour", "Hour of the day"]])),
+    field(
+      "By",
+      choice("by", [
+        ["date", "Date"],
+        ["hour", "Hour of the day"],
+      ]),
+    ),
     field("From", h("input", { type: "date", name: "since" })),
     field("To", h("input", { type: "date", name: "until" })),
   );
-  const period = choice("by", [["minute", "Last hour"], ["hour", "Last 48 hours"], ["day", "Last 30 days"]]);
-  const state = choice("state", [["", "All"], ...["running", "queued", "done", "failed", "cancelled"].map((one) => [one, capital(one)])]);
+  const period = choice("by", [
+    ["minute", "Last hour"],
+    ["hour", "Last 48 hours"],
+    ["day", "Last 30 days"],
+  ]);
+  const state = choice("state", [
+    ["", "All"],
+    ...["running", "queued", "done", "failed", "cancelled"].map((one) => [one, capital(one)]),
+  ]);
   let [offset, earlier] = [0, null];
 
   async function heard() {
@@ -31,7 +51,12 @@ export async function page({ signal }) {
   async function pools() {
     const now = { at: performance.now(), ...(await get("/api/status", {}, signal)) };
     const { running, queued, failed } = now.jobs;
-    fill(server, tile(`${running} of ${now.capacity}`, now.ready ? "Running" : "Running; the actors are starting"), tile(number(queued), "Waiting"), tile(number(failed), "Failed"));
+    fill(
+      server,
+      tile(`${running} of ${now.capacity}`, now.ready ? "Running" : "Running; the actors are starting"),
+      tile(number(queued), "Waiting"),
+      tile(number(failed), "Failed"),
+    );
     const shown = actorTable(now, earlier);
     earlier = now;
     return shown;
@@ -41,11 +66,18 @@ export async function page({ signal }) {
     const { items, total } = await get("/api/jobs", { state: state.value, offset, limit: JOBS }, signal);
     if (!total) return empty("No jobs", "Recordings that are added here or through the API show up as jobs.");
     const turn = (to) => ((offset = to), load(jobs, jobList));
-    return [table("Jobs", ["Recording", "State", "Accepted", "Took", ""], items.map(jobRow)), pager(offset, JOBS, total, turn)];
+    return [
+      table("Jobs", ["Recording", "State", "Accepted", "Took", ""], items.map(jobRow)),
+      pager(offset, JOBS, total, turn),
+    ];
   }
 
   const rates = async () => bars(await get("/api/throughput", { by: period.value }, signal), period.value);
-  const parts = [[actors, pools], [jobs, jobList], [flow, rates]];
+  const parts = [
+    [actors, pools],
+    [jobs, jobList],
+    [flow, rates],
+  ];
   const refresh = () => Promise.all(parts.map(([place, make]) => load(place, make, { quietly: true })));
   [period.ariaLabel, period.onchange] = ["Period", () => load(flow, rates)];
   [state.ariaLabel, state.onchange] = ["State of the jobs", () => ((offset = 0), load(jobs, jobList))];
@@ -64,13 +96,20 @@ const tile = (value, label) => h("div.panel.tile", h("strong", value), h("span.q
 
 function periodName({ first }, unit) {
   if (unit === "hour") return `${first}:00`;
-  const parts = { year: { year: "numeric" }, month: { year: "numeric", month: "short" } }[unit] ?? { month: "short", day: "numeric" };
+  const parts = { year: { year: "numeric" }, month: { year: "numeric", month: "short" } }[unit] ?? {
+    month: "short",
+    day: "numeric",
+  };
   return new Date(first).toLocaleDateString("en-GB", { ...parts, timeZone: "UTC" });
 }
 
 function axis(names) {
   const every = Math.ceil(names.length / LABELS);
-  return h("div.axis", { "aria-hidden": true }, names.map((name, at) => h("span", at % every === 0 && name)));
+  return h(
+    "div.axis",
+    { "aria-hidden": true },
+    names.map((name, at) => h("span", at % every === 0 && name)),
+  );
 }
 
 /** Each row is shaded against its own busiest period. A cell leads to its scenes. */
@@ -81,9 +120,14 @@ function heatMap({ unit, periods, concepts, undated }) {
     const most = Math.max(...seconds);
     const cell = (own, at) => {
       const [{ first, last }, to] = [periods[at], `${(at + 1) % 24}:00`];
-      const filters = unit === "hour" ? { text: `${short(label)} between ${first}:00 and ${to}` } : { concept: label, since: first, until: last };
+      const filters =
+        unit === "hour"
+          ? { text: `${short(label)} between ${first}:00 and ${to}` }
+          : { concept: label, since: first, until: last };
       const title = `${short(label)}, ${unit === "week" ? "week from " : ""}${names[at]}: ${length(own)}`;
-      return own ? h("a", { href: address("#/", filters), title, tabindex: -1, "--heat": own / most }) : h("span");
+      return own
+        ? h("a", { href: address("#/", filters), title, tabindex: -1, "--heat": own / most })
+        : h("span");
     };
     return [
       h("a.name", { href: address("#/", { concept: label }), title: label }, short(label)),
@@ -92,10 +136,18 @@ function heatMap({ unit, periods, concepts, undated }) {
     ];
   }
   const years = [...new Set([periods[0], periods.at(-1)].map((one) => one?.first.slice(0, 4)))].join(" to ");
-  const scale = periods.length > 0 && `By ${unit === "hour" ? "hour" : `${unit}, ${years}`}; a row's strongest colour is its busiest time`;
-  const note = undated > 0 && `${counted(undated, "scene")} without a date ${undated > 1 ? "count" : "counts"} only in the totals`;
+  const scale =
+    periods.length > 0 &&
+    `By ${unit === "hour" ? "hour" : `${unit}, ${years}`}; a row's strongest colour is its busiest time`;
+  const note =
+    undated > 0 &&
+    `${counted(undated, "scene")} without a date ${undated > 1 ? "count" : "counts"} only in the totals`;
   return [
-    h(`div.heat-map${periods.length ? "" : ".dateless"}`, concepts.map(row), periods.length > 0 && [h("span"), axis(names)]),
+    h(
+      `div.heat-map${periods.length ? "" : ".dateless"}`,
+      concepts.map(row),
+      periods.length > 0 && [h("span"), axis(names)],
+    ),
     h("p.quiet.caption", dotted(scale, note)),
   ];
 }
@@ -103,14 +155,29 @@ function heatMap({ unit, periods, concepts, undated }) {
 function bars(stints, unit) {
   const sum = (name) => stints.reduce((total, one) => total + one[name], 0);
   const most = Math.max(1, ...stints.map(({ done, failed }) => done + failed));
-  const parts = { minute: { timeStyle: "short" }, hour: { weekday: "short", hour: "2-digit" }, day: { month: "short", day: "numeric" } }[unit];
+  const parts = {
+    minute: { timeStyle: "short" },
+    hour: { weekday: "short", hour: "2-digit" },
+    day: { month: "short", day: "numeric" },
+  }[unit];
   const names = stints.map(({ start }) => new Date(start).toLocaleString("en-GB", parts));
-  const told = (done, audio, failed) => dotted(`${counted(done, "job")} done`, `${length(audio)} of audio`, failed && `${number(failed)} failed`);
+  const told = (done, audio, failed) =>
+    dotted(`${counted(done, "job")} done`, `${length(audio)} of audio`, failed && `${number(failed)} failed`);
   const bar = ({ done, failed, audio }, at) =>
-    h("div", { title: `${names[at]}: ${told(done, audio, failed)}` }, h("span.failed", { "--share": failed / most }), h("span", { "--share": done / most }));
+    h(
+      "div",
+      { title: `${names[at]}: ${told(done, audio, failed)}` },
+      h("span.failed", { "--share": failed / most }),
+      h("span", { "--share": done / most }),
+    );
   const label = `Jobs in each ${unit}, up to ${most}`;
   return [
-    h("div.padded", h("p.quiet", label), h("div.bars", { role: "img", "aria-label": label }, stints.map(bar)), axis(names)),
+    h(
+      "div.padded",
+      h("p.quiet", label),
+      h("div.bars", { role: "img", "aria-label": label }, stints.map(bar)),
+      axis(names),
+    ),
     h("p.caption", told(sum("done"), sum("audio"), sum("failed"))),
   ];
 }
@@ -132,10 +199,24 @@ function actorTable(now, earlier) {
   return table("Actors", ["Pool", "Running", "Calls", "A second", "Each takes"], now.pools.map(row));
 }
 
-function jobRow({ id, name, state, stage, progress, recording, error, accepted_at: accepted, ended_at: ended }) {
+function jobRow({
+  id,
+  name,
+  state,
+  stage,
+  progress,
+  recording,
+  error,
+  accepted_at: accepted,
+  ended_at: ended,
+}) {
   return [
     state === "done" ? h("a", { href: `#/scene/${recording}` }, name) : name,
-    [h(`span.state.${state}`, capital(state)), " ", h("span.quiet", error?.message ?? (stage && `${stage}, ${percent(progress)}`))],
+    [
+      h(`span.state.${state}`, capital(state)),
+      " ",
+      h("span.quiet", error?.message ?? (stage && `${stage}, ${percent(progress)}`)),
+    ],
     h("span.whole", ownTime(accepted)),
     ended && h("span.whole", length((Date.parse(ended) - Date.parse(accepted)) / 1000)),
     !ended && button("", "Cancel", () => send("POST", `/api/jobs/${id}/cancel`)),

@@ -27,7 +27,11 @@ function sparql(query, signal) {
 
 export async function page({ signal }) {
   const recipes = Object.values(await get("/api/cookbook", {}, signal));
-  const [text, trouble, results] = [editor("SPARQL query"), h("div.trouble"), h("section.panel", { "aria-label": "Results" })];
+  const [text, trouble, results] = [
+    editor("SPARQL query"),
+    h("div.trouble"),
+    h("section.panel", { "aria-label": "Results" }),
+  ];
   const idle = () => empty("No results yet", "Run the query, or pick one from the cookbook.");
 
   async function answer() {
@@ -37,7 +41,8 @@ export async function page({ signal }) {
     try {
       const response = await sparql(text.input.value, signal);
       const took = `${((performance.now() - began) / 1000).toFixed(2)} s`;
-      if (response.headers.get("Content-Type").startsWith(TURTLE)) return triples(await response.text(), took);
+      if (response.headers.get("Content-Type").startsWith(TURTLE))
+        return triples(await response.text(), took);
       const { boolean, head, results } = await response.json();
       return results ? rows(head.vars, results.bindings, took, signal) : empty(boolean ? "Yes" : "No");
     } catch (error) {
@@ -51,14 +56,31 @@ export async function page({ signal }) {
 
   const run = () => load(fill(results), answer);
   const pick = (recipe) => (text.set(recipe.text.trim()), run());
-  text.set(localStorage.getItem("query") ?? recipes.find((one) => one.text.includes("?scene ?start")).text.trim());
+  text.set(
+    localStorage.getItem("query") ?? recipes.find((one) => one.text.includes("?scene ?start")).text.trim(),
+  );
   text.input.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run();
   const hint = h("span.quiet.grows", "ew, audioset, skos, prov, rdf, rdfs, owl and xsd need no PREFIX.");
   const footer = h("footer", hint, button(".primary", "Run", run, { symbol: "play", key: "Ctrl+Enter" }));
-  const cookbook = panel(h("h2", "Cookbook"), h("ul.picks", recipes.map((one) => h("li", button("", one.title, () => pick(one))))));
+  const cookbook = panel(
+    h("h2", "Cookbook"),
+    h(
+      "ul.picks",
+      recipes.map((one) =>
+        h(
+          "li",
+          button("", one.title, () => pick(one)),
+        ),
+      ),
+    ),
+  );
   return [
     h("div.title-row", h("h1", "Query")),
-    h("div.split.aside-last", h("div.stack", h("div.panel", text.element, trouble, footer), fill(results, idle())), cookbook),
+    h(
+      "div.split.aside-last",
+      h("div.stack", h("div.panel", text.element, trouble, footer), fill(results, idle())),
+      cookbook,
+    ),
   ];
 }
 
@@ -72,13 +94,21 @@ function saving(label, name, make) {
 }
 
 function triples(turtle, took) {
-  const header = h("header", h("h2.grows", `A graph, in ${took}`), saving("Turtle", "results.ttl", () => turtle));
-  return [header, h("pre.scrolls.capped.padded", { tabindex: 0 }, turtle.slice(0, 100_000) || "It is empty.")];
+  const header = h(
+    "header",
+    h("h2.grows", `A graph, in ${took}`),
+    saving("Turtle", "results.ttl", () => turtle),
+  );
+  return [
+    header,
+    h("pre.scrolls.capped.padded", { tabindex: 0 }, turtle.slice(0, 100_000) || "It is empty."),
+  ];
 }
 
 /** Text that a spreadsheet would run as a formula gets a quote in front, as on the command line. */
 function csv(names, bindings) {
-  const cell = (text) => `"${(/^[=+\-@\t\r]/.test(text) && Number.isNaN(+text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+  const cell = (text) =>
+    `"${(/^[=+\-@\t\r]/.test(text) && Number.isNaN(+text) ? `'${text}` : text).replaceAll('"', '""')}"`;
   const lines = [names, ...bindings.map((row) => names.map((name) => row[name]?.value ?? ""))];
   return lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("");
 }
@@ -91,7 +121,10 @@ function rows(names, bindings, took, signal) {
     const scenes = await scenesAt(shown.map((row) => row.path?.value).filter(Boolean), signal);
     const moments = shown.map((row) => momentOf(row, scenes));
     const linked = moments.some(Boolean);
-    const cells = shown.map((row, at) => [...(linked ? [listen(moments[at])] : []), ...names.map((name) => term(row[name]))]);
+    const cells = shown.map((row, at) => [
+      ...(linked ? [listen(moments[at])] : []),
+      ...names.map((name) => term(row[name])),
+    ]);
     return [
       table("Rows", [...(linked ? ["Moment"] : []), ...names.map((name) => `?${name}`)], cells),
       pager(offset, PAGE, bindings.length, (to) => load(place, () => show(to))),
@@ -99,39 +132,70 @@ function rows(names, bindings, took, signal) {
   }
   load(place, () => show(0));
   const title = h("h2.grows", { "aria-live": "polite" }, `${counted(bindings.length, "row")}, in ${took}`);
-  return [h("header", title, saving("CSV", "results.csv", () => csv(names, bindings))), place];
+  return [
+    h(
+      "header",
+      title,
+      saving("CSV", "results.csv", () => csv(names, bindings)),
+    ),
+    place,
+  ];
 }
 
 /** By path, the IRI of its scene. A JSON string is also a SPARQL one. */
 async function scenesAt(paths, signal) {
   if (!paths.length) return new Map();
-  const values = [...new Set(paths)].map((path) => `{ ?scene ew:path ${JSON.stringify(path)} ; ew:path ?path }`);
-  const { results } = await (await sparql(`SELECT ?scene ?path { ${values.join(" UNION ")} }`, signal)).json();
+  const values = [...new Set(paths)].map(
+    (path) => `{ ?scene ew:path ${JSON.stringify(path)} ; ew:path ?path }`,
+  );
+  const { results } = await (
+    await sparql(`SELECT ?scene ?path { ${values.join(" UNION ")} }`, signal)
+  ).json();
   return new Map(results.bindings.map(({ scene, path }) => [path.value, scene.value]));
 }
 
 function momentOf(row, scenes) {
-  const iris = [...Object.values(row).filter(({ type }) => type === "uri").map(({ value }) => value), scenes.get(row.path?.value)];
+  const iris = [
+    ...Object.values(row)
+      .filter(({ type }) => type === "uri")
+      .map(({ value }) => value),
+    scenes.get(row.path?.value),
+  ];
   const parts = iris.map((iri) => iri?.match(PART)).filter(Boolean);
   if (!parts.length) return null;
   const own = (pattern) => parts.find(([, id, part]) => id === parts[0][1] && pattern.test(part))?.[2];
   const [start, end] = [row.start, row.end].map((one) => (one?.value >= 0 ? +one.value : undefined));
-  return { recording: parts[0][1], start, end, source: own(/^s\d+$/), event: own(/^s\d+e\d+$/), at: row.at?.value };
+  return {
+    recording: parts[0][1],
+    start,
+    end,
+    source: own(/^s\d+$/),
+    event: own(/^s\d+e\d+$/),
+    at: row.at?.value,
+  };
 }
 
 function listen(moment) {
   if (!moment) return null;
   const { start, end } = moment;
   const link = h("a", { href: sceneLink(moment) }, start === undefined ? "Open" : clock(start));
-  return h("span.row.tight", start !== undefined && playButton({ ...moment, end: end ?? start + HEARD }, `from ${clock(start)}`), link);
+  return h(
+    "span.row.tight",
+    start !== undefined && playButton({ ...moment, end: end ?? start + HEARD }, `from ${clock(start)}`),
+    link,
+  );
 }
 
 function term(binding) {
   if (!binding) return null;
   const { type, value } = binding;
   if (type === "triple") return Object.values(value).flatMap((one) => [term(one), " "]);
-  if (type !== "uri") return /^(\/|\w:\\).*\.\w+$/.test(value) ? h("span", { title: value }, fileName(value)) : value;
+  if (type !== "uri")
+    return /^(\/|\w:\\).*\.\w+$/.test(value) ? h("span", { title: value }, fileName(value)) : value;
   const prefix = Object.keys(NAMESPACES).find((one) => value.startsWith(one));
-  const brief = (prefix ? NAMESPACES[prefix] + value.slice(prefix.length) : value).replace(/(scene:\w{8})\w{56}/, "$1…");
+  const brief = (prefix ? NAMESPACES[prefix] + value.slice(prefix.length) : value).replace(
+    /(scene:\w{8})\w{56}/,
+    "$1…",
+  );
   return h("code", { title: value }, brief);
 }

@@ -27,14 +27,17 @@ const WHOLE = 120; // seconds up to which a link to a moment still shows the who
 const CONTEXT = 15; // seconds on each side of that moment otherwise
 
 export async function page({ id, parameters, signal }) {
-  const [scene, novelty] = await Promise.all(["", "/novelty"].map((part) => get(`/api/scenes/${id}${part}`, {}, signal)));
+  const [scene, novelty] = await Promise.all(
+    ["", "/novelty"].map((part) => get(`/api/scenes/${id}${part}`, {}, signal)),
+  );
   const base = `/api/scenes/${scene.recording.id}`;
   const state = new State(scene, mediaOf(scene.recording.id, scene.recording.duration, signal), signal);
   const [stems, corrections] = [stemsOf(state), correcting(state)];
   let example = null;
 
   async function similar() {
-    if (!example) return empty("Find what sounds alike", "Select an event or a span, and choose Find similar.");
+    if (!example)
+      return empty("Find what sounds alike", "Select an event or a span, and choose Find similar.");
     const { source, start, end } = example;
     const hits = await get(`${base}/similar`, { source: source?.id, start, end }, signal);
     const like = [source?.name, end && span(example)].filter(Boolean).join(" at ");
@@ -91,24 +94,38 @@ function goTo(state, { t, end, at, source, event }) {
 }
 
 function exportMenu(base, stems, signal) {
-  const links = Object.entries(EXPORTS).map(([format, label]) => h("a", { href: `${base}/exports/${format}`, download: true }, label));
+  const links = Object.entries(EXPORTS).map(([format, label]) =>
+    h("a", { href: `${base}/exports/${format}`, download: true }, label),
+  );
   const layers = ["speech", "music", "sound"].map((id) =>
     button("", `${capital(id)} layer (WAV)`, () => stems.download({ id, name: `${id} layer` })),
   );
   const original = h("a", { href: `${base}/audio`, download: true }, "The recording");
-  const menu = h("details.menu", h("summary", icon("download"), "Export"), h("div", links, h("hr"), original, layers));
+  const menu = h(
+    "details.menu",
+    h("summary", icon("download"), "Export"),
+    h("div", links, h("hr"), original, layers),
+  );
   menu.onkeydown = ({ key }) => key === "Escape" && (menu.open = false);
-  addEventListener("click", ({ target }) => menu.firstChild.contains(target) || (menu.open = false), { signal });
+  addEventListener("click", ({ target }) => menu.firstChild.contains(target) || (menu.open = false), {
+    signal,
+  });
   return menu;
 }
 
 function deleteButton(base, scene) {
   const name = fileName(scene.recording.path);
-  const warning = h("p", "Its scene, corrections and stems go for good, and so does an uploaded copy. Your own file stays.");
+  const warning = h(
+    "p",
+    "Its scene, corrections and stems go for good, and so does an uploaded copy. Your own file stays.",
+  );
   async function remove() {
     await send("DELETE", base);
     location.hash = "#/";
     toast(`Deleted ${name}.`);
   }
-  return button("", "Delete", () => ask(`Delete ${name}?`, warning, "Delete", remove), { symbol: "bin", bare: true });
+  return button("", "Delete", () => ask(`Delete ${name}?`, warning, "Delete", remove), {
+    symbol: "bin",
+    bare: true,
+  });
 }

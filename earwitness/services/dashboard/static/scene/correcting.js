@@ -19,7 +19,9 @@ export function correcting(state) {
   /** Event ids change with a correction, so the selection is found again by its times. */
   function adopt(scene, kept) {
     state.setScene(scene);
-    const there = state.events.filter((one) => kept && one.start <= kept.start + 0.05 && one.end >= kept.end - 0.05);
+    const there = state.events.filter(
+      (one) => kept && one.start <= kept.start + 0.05 && one.end >= kept.end - 0.05,
+    );
     const own = there.filter((one) => one.source.kind === (kept.source?.kind ?? one.source.kind));
     const exact = own.filter((one) => one.end - one.start <= kept.end - kept.start + 0.1);
     const same = (one) => one.source.id === kept.source?.id;
@@ -57,7 +59,8 @@ export function correcting(state) {
     return change(message, () => send("POST", `${base}/corrections`, body), kept);
   }
 
-  const called = (target) => (target.end ? `${target.source.name} at ${clock(target.start)}` : `all of ${target.source.name}`);
+  const called = (target) =>
+    target.end ? `${target.source.name} at ${clock(target.start)}` : `all of ${target.source.name}`;
   const confirm = (target) => correct(`Confirmed ${called(target)}.`, "confirm", target);
   const reject = (target) => correct(`Rejected ${called(target)}.`, "reject", target, {}, null);
 
@@ -68,7 +71,11 @@ export function correcting(state) {
 
   /** Words that no concept goes by become one, if the box is ticked. */
   function askConcept(title, verb, context, submit) {
-    const coin = h("label.row.quiet", h("input", { type: "checkbox", name: "coin" }), "Add it as a new concept");
+    const coin = h(
+      "label.row.quiet",
+      h("input", { type: "checkbox", name: "coin" }),
+      "Add it as a new concept",
+    );
     ask(title, [conceptField("What is heard", context), coin], verb, async ({ words, coin }) => {
       if (coin) await send("POST", "/api/ontology/concepts", { label: words });
       await submit(words);
@@ -85,16 +92,24 @@ export function correcting(state) {
 
   function label({ start, end }) {
     askConcept(`Label ${span({ start, end })}`, "Label", null, (words) =>
-      change(`Labelled as ${words}.`, () => send("POST", `${base}/labels`, { words, start, end, by: rater.name })),
+      change(`Labelled as ${words}.`, () =>
+        send("POST", `${base}/labels`, { words, start, end, by: rater.name }),
+      ),
     );
   }
 
   function askTimes(event) {
-    const time = (name) => h("input", { name, value: clock(event[name]), pattern: TIME, required: true, title: "Such as 1:02.5" });
-    ask(`Retime ${called(event)}`, [
-      h("div.row", field("Start", time("start")), field("End", time("end"))),
-      h("p.quiet", "You can also drag either edge of the selected event."),
-    ], "Retime", ({ start, end }) => retime(event, { start: seconds(start), end: seconds(end) }));
+    const time = (name) =>
+      h("input", { name, value: clock(event[name]), pattern: TIME, required: true, title: "Such as 1:02.5" });
+    ask(
+      `Retime ${called(event)}`,
+      [
+        h("div.row", field("Start", time("start")), field("End", time("end"))),
+        h("p.quiet", "You can also drag either edge of the selected event."),
+      ],
+      "Retime",
+      ({ start, end }) => retime(event, { start: seconds(start), end: seconds(end) }),
+    );
   }
 
   function name({ source }) {
@@ -105,15 +120,29 @@ export function correcting(state) {
   }
 
   function teach({ start, end }) {
-    ask(`Teach the sound at ${span({ start, end })}`, [
-      h("p.quiet", "Later analyses listen for it. A few examples from different recordings work best."),
-      field("Its name", h("input", { name: "label", required: true, maxlength: 100, placeholder: "gate buzzer" })),
-      field("A kind of (optional)", h("input", { name: "parent", maxlength: 100, placeholder: "alarm" })),
-    ], "Teach", async ({ label, parent }) => {
-      const lesson = await send("POST", `${base}/lessons`, { label, parent: parent || null, start, end, by: rater.name });
-      adopt(lesson.scene, { start, end });
-      toast(`Taught ${lesson.label}: the library has ${lesson.examples} of its examples.`);
-    });
+    ask(
+      `Teach the sound at ${span({ start, end })}`,
+      [
+        h("p.quiet", "Later analyses listen for it. A few examples from different recordings work best."),
+        field(
+          "Its name",
+          h("input", { name: "label", required: true, maxlength: 100, placeholder: "gate buzzer" }),
+        ),
+        field("A kind of (optional)", h("input", { name: "parent", maxlength: 100, placeholder: "alarm" })),
+      ],
+      "Teach",
+      async ({ label, parent }) => {
+        const lesson = await send("POST", `${base}/lessons`, {
+          label,
+          parent: parent || null,
+          start,
+          end,
+          by: rater.name,
+        });
+        adopt(lesson.scene, { start, end });
+        toast(`Taught ${lesson.label}: the library has ${lesson.examples} of its examples.`);
+      },
+    );
   }
 
   const isSpeaker = ({ source }) => source?.kind === "speech" && state.scene.depth === "scene";
@@ -140,7 +169,11 @@ export function correcting(state) {
       }),
     async history() {
       const all = await get(`${base}/corrections`);
-      if (!all.length) return empty("No corrections yet", "Select an event to correct it. Corrections outlive a new analysis.");
+      if (!all.length)
+        return empty(
+          "No corrections yet",
+          "Select an event to correct it. Corrections outlive a new analysis.",
+        );
       const row = (one) => [
         one.text,
         button(".link", span(one), () => state.hear({ start: one.start, end: one.end })),

@@ -16,7 +16,8 @@ const PHRASES = {
 const MINOR = ["arousal", "rate", "loudness"]; // left out of the few words, where attributes say as much
 const UNITS = { db: "dB", hz: "Hz", s: "s" };
 
-const listed = (estimates) => Object.entries(estimates).flatMap(([name, own]) => [own].flat().map((one) => [name, one]));
+const listed = (estimates) =>
+  Object.entries(estimates).flatMap(([name, own]) => [own].flat().map((one) => [name, one]));
 
 export function phrases(estimates) {
   const major = listed(estimates).filter(([name]) => !MINOR.includes(name));
@@ -62,7 +63,10 @@ export function portrait(source, actions) {
       "div.groups",
       group("Traits", estimates(source.traits)),
       group("States", estimates(source.states)),
-      group("Or perhaps", Object.entries(source.alternatives).map(([label, odds]) => [label, percent(odds)])),
+      group(
+        "Or perhaps",
+        Object.entries(source.alternatives).map(([label, odds]) => [label, percent(odds)]),
+      ),
       group("Levels", levelRows(source.levels)),
       group("Attributes", Object.entries(source.attributes).map(measured)),
     ),

@@ -21,11 +21,16 @@ export function attachGestures(area, state, rowAt, retime) {
     const [events, selected] = [rowAt(event.target)?.events ?? [], state.selection];
     const away = ({ start, end }) => Math.max(start - time, time - end) / perPixel;
     const hit = events.filter((one) => away(one) < SLACK).sort((a, b) => away(a) - away(b))[0];
-    const grips = retime && selected?.source && hit === selected && hit.end - hit.start > 4 * SLACK * perPixel;
-    return { hit, edge: grips && ["start", "end"].find((edge) => Math.abs(hit[edge] - time) < SLACK * perPixel) };
+    const grips =
+      retime && selected?.source && hit === selected && hit.end - hit.start > 4 * SLACK * perPixel;
+    return {
+      hit,
+      edge: grips && ["start", "end"].find((edge) => Math.abs(hit[edge] - time) < SLACK * perPixel),
+    };
   }
 
-  const snapped = (time) => Math.min(Math.max(+(Math.round(time / STEP) * STEP).toFixed(1), 0), state.duration);
+  const snapped = (time) =>
+    Math.min(Math.max(+(Math.round(time / STEP) * STEP).toFixed(1), 0), state.duration);
 
   area.onpointerdown = (event) => {
     if (event.button || !event.target.closest(".track")) return;
@@ -49,7 +54,8 @@ export function attachGestures(area, state, rowAt, retime) {
       const { hit, edge } = under(event);
       area.dataset.over = edge ? "edge" : hit ? "event" : "";
     } else if ((drag.moved ||= Math.abs(event.clientX - drag.x) > SLACK)) {
-      if (drag.pans && !drag.edge) return state.show(state.view.from + drag.time - time, state.view.to + drag.time - time);
+      if (drag.pans && !drag.edge)
+        return state.show(state.view.from + drag.time - time, state.view.to + drag.time - time);
       const anchor = drag.edge ? drag.hit[drag.edge === "start" ? "end" : "start"] : snapped(drag.time);
       const [start, end] = [anchor, snapped(time)].sort((a, b) => a - b);
       if (start < end) state.select({ start, end });
@@ -75,8 +81,11 @@ export function attachGestures(area, state, rowAt, retime) {
 
   function onwheel(event) {
     const { time, perPixel } = locate(event);
-    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
-    if (event.ctrlKey || event.metaKey) state.zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), time);
+    const sideways = event.shiftKey
+      ? event.deltaX || event.deltaY
+      : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    if (event.ctrlKey || event.metaKey)
+      state.zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), time);
     else if (sideways) state.show(state.view.from + sideways * perPixel, state.view.to + sideways * perPixel);
     else return;
     event.preventDefault();

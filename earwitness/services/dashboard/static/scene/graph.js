@@ -9,7 +9,8 @@ const COLUMNS = { root: [4, 128], layer: [172, 76], source: [288, 176] }; // lef
 const LABELLED = 6; // relations; with more, only those of the source in focus are named
 const CHARACTER = 7; // pixels, about
 
-const cut = (text, room) => (text.length > room / CHARACTER ? `${text.slice(0, room / CHARACTER - 1)}…` : text);
+const cut = (text, room) =>
+  text.length > room / CHARACTER ? `${text.slice(0, room / CHARACTER - 1)}…` : text;
 const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 
 function node(selector, column, y, title, detail, properties = {}) {
@@ -27,7 +28,9 @@ function node(selector, column, y, title, detail, properties = {}) {
 
 function branch(selector, from, y1, to, y2) {
   const [x1, x2] = [COLUMNS[from][0] + COLUMNS[from][1], COLUMNS[to][0]];
-  return svg(`path.branch${selector}`, { d: `M${x1} ${y1}C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}` });
+  return svg(`path.branch${selector}`, {
+    d: `M${x1} ${y1}C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`,
+  });
 }
 
 /** One for each rule, however often it holds. */
@@ -38,7 +41,10 @@ function findingsOf({ scene, events }) {
     detail: all.length > 1 ? `${all.length} times` : `situation, ${percent(all[0].confidence)}`,
     evidence: [...new Set(all.flatMap(({ evidence }) => evidence.map((id) => owners.get(id))))],
   }));
-  const setting = scene.setting && { ...scene.setting, detail: `setting, ${percent(scene.setting.confidence)}` };
+  const setting = scene.setting && {
+    ...scene.setting,
+    detail: `setting, ${percent(scene.setting.confidence)}`,
+  };
   return [setting, ...situations].filter(Boolean);
 }
 
@@ -52,7 +58,8 @@ export function graph(state) {
   const y = new Map(sources.map(({ id }, at) => [id, ROW * (at + 0.5 + (rows - sources.length) / 2)]));
   const left = (at) => ROW * (at + (rows - findings.length) / 2);
   const edge = COLUMNS.source[0] + COLUMNS.source[1];
-  const sentence = (one) => `${state.source(one.subject).name} ${spaced(one.predicate)} ${state.source(one.object).name}`;
+  const sentence = (one) =>
+    `${state.source(one.subject).name} ${spaced(one.predicate)} ${state.source(one.object).name}`;
 
   const arcs = scene.relations.map((relation) => {
     const [from, to] = [y.get(relation.subject), y.get(relation.object)];
@@ -62,18 +69,28 @@ export function graph(state) {
     const d = `M${edge} ${from + fan}C${edge + bulge * 1.33} ${from + fan} ${edge + bulge * 1.33} ${to - fan} ${edge + 3} ${to - fan}`;
     const at = { x: Math.min(edge + bulge, WIDTH - 44), y: (from + to) / 2 + 4 + 13 * masks };
     const path = svg("path", { d, "marker-end": "url(#arrow)" }, svg("title", sentence(relation)));
-    return { relation, element: svg(`g.arc${masks ? ".masks" : ""}`, path, svg("text", at, spaced(relation.predicate))) };
+    return {
+      relation,
+      element: svg(`g.arc${masks ? ".masks" : ""}`, path, svg("text", at, spaced(relation.predicate))),
+    };
   });
 
   const caption = h("p.quiet.caption");
   function attend(source) {
-    const own = arcs.filter(({ relation }) => source && [relation.subject, relation.object].includes(source.id));
-    for (const arc of arcs) arc.element.classList.toggle("lit", source ? own.includes(arc) : arcs.length <= LABELLED);
-    fill(caption, dotted(own.map(({ relation }) => sentence(relation))) || "Point at a source to read its relations.");
+    const own = arcs.filter(
+      ({ relation }) => source && [relation.subject, relation.object].includes(source.id),
+    );
+    for (const arc of arcs)
+      arc.element.classList.toggle("lit", source ? own.includes(arc) : arcs.length <= LABELLED);
+    fill(
+      caption,
+      dotted(own.map(({ relation }) => sentence(relation))) || "Point at a source to read its relations.",
+    );
   }
 
   function sourceNode(source) {
-    const hear = () => state.hear(source.events.find(({ start }) => start > state.player.position) ?? source.events[0]);
+    const hear = () =>
+      state.hear(source.events.find(({ start }) => start > state.player.position) ?? source.events[0]);
     const detail = dotted(percent(source.confidence), counted(source.events.length, "event"));
     return node(`.source.${source.colour}`, "source", y.get(source.id), source.name, detail, {
       tabindex: 0,
@@ -92,12 +109,22 @@ export function graph(state) {
   }
 
   const middle = (own) => mean(own.map(({ id }) => y.get(id)));
-  const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 6, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
+  const arrow = {
+    id: "arrow",
+    viewBox: "0 0 8 8",
+    refX: 6,
+    refY: 4,
+    markerWidth: 6,
+    markerHeight: 6,
+    orient: "auto",
+  };
   const drawing = svg(
     "svg.graph",
     { viewBox: `0 0 ${WIDTH} ${rows * ROW}`, role: "group", "aria-label": "Scene graph" },
     svg("marker", arrow, svg("path", { d: "M0 0 8 4 0 8z" })),
-    findings.map(({ evidence }, at) => evidence.map((id) => y.has(id) && branch(".evidence", "root", left(at + 1), "source", y.get(id)))),
+    findings.map(({ evidence }, at) =>
+      evidence.map((id) => y.has(id) && branch(".evidence", "root", left(at + 1), "source", y.get(id))),
+    ),
     [...layers].map(([kind, own]) => [
       branch("", "root", left(0), "layer", middle(own)),
       own.map((source) => branch(`.${source.colour}`, "layer", middle(own), "source", y.get(source.id))),
@@ -109,5 +136,5 @@ export function graph(state) {
     sources.map(sourceNode),
   );
   attend();
-  return [h("div.scrolls", drawing), arcs.length > 0 && caption];
+  return [h("div.scrolls.drawing", drawing), arcs.length > 0 && caption];
 }

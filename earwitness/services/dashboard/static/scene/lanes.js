@@ -74,7 +74,9 @@ export function sourceLane(state, source, host) {
   const head = [
     h(
       "div.row",
-      source.kind ? button(".link.dot", name, () => host.portray(source), { title: name }) : h("span.dot", name),
+      source.kind
+        ? button(".link.dot", name, () => host.portray(source), { title: name })
+        : h("span.dot", name),
       h("span.quiet.grows", source.kind && percent(source.confidence)),
       toggles,
       host.download && button(".toggle", icon("download"), () => host.download(source), save),
@@ -87,7 +89,10 @@ export function sourceLane(state, source, host) {
     lane.element.classList.toggle("silent", !state.audible(id));
     for (const one of toggles) one.ariaPressed = state[one.dataset.set].has(id);
   }
-  const lane = row(`.source.${source.colour ?? "plain"}`, head, `Events of ${name}`, paint, { events, mixed });
+  const lane = row(`.source.${source.colour ?? "plain"}`, head, `Events of ${name}`, paint, {
+    events,
+    mixed,
+  });
   return lane;
 }
 
@@ -98,11 +103,16 @@ export function findingsLane(state, title, findings) {
 }
 
 export function noveltyLane({ moments }) {
-  return row(".slim.novel", h("span.quiet", "Novelty"), "Novelty of each moment", ({ context, height, x }) => {
-    for (const { start, end, score } of moments) {
-      const tall = 2 + (height - 6) * score ** 4; // familiar sounds spread evenly, so only the top matters
-      context.globalAlpha = 0.25 + 0.6 * score ** 4;
-      context.fillRect(x(start), height - tall, Math.max(x(end) - x(start), 1.5), tall);
-    }
-  });
+  return row(
+    ".slim.novel",
+    h("span.quiet", "Novelty"),
+    "Novelty of each moment",
+    ({ context, height, x }) => {
+      for (const { start, end, score } of moments) {
+        const tall = 2 + (height - 6) * score ** 4; // familiar sounds spread evenly, so only the top matters
+        context.globalAlpha = 0.25 + 0.6 * score ** 4;
+        context.fillRect(x(start), height - tall, Math.max(x(end) - x(start), 1.5), tall);
+      }
+    },
+  );
 }

@@ -19,7 +19,9 @@ function nameOf(scene, source) {
     return `Speaker ${scene.sources.filter(({ kind }) => kind === "speech").indexOf(source) + 1}`;
   }
   const label = short(source.concept?.label ?? source.kind);
-  return source.unknown && source.concept.id !== "ew:UnknownSound" ? `Unknown (${label.toLowerCase()})` : label;
+  return source.unknown && source.concept.id !== "ew:UnknownSound"
+    ? `Unknown (${label.toLowerCase()})`
+    : label;
 }
 
 /** It sends `scene`, `view`, `selection` and `mix`. A selection is an event with its source, or a bare span. */
@@ -46,9 +48,15 @@ export class State extends EventTarget {
   setScene(scene) {
     const classes = colours(scene.sources);
     this.scene = scene;
-    this.sources = scene.sources.map((one, at) => ({ ...one, name: nameOf(scene, one), colour: classes[at] }));
+    this.sources = scene.sources.map((one, at) => ({
+      ...one,
+      name: nameOf(scene, one),
+      colour: classes[at],
+    }));
     for (const source of this.sources) source.events = source.events.map((event) => ({ ...event, source }));
-    this.events = this.sources.flatMap(({ events }) => events).sort((a, b) => a.start - b.start || a.end - b.end);
+    this.events = this.sources
+      .flatMap(({ events }) => events)
+      .sort((a, b) => a.start - b.start || a.end - b.end);
     this.emit("scene");
   }
 
@@ -98,7 +106,9 @@ export class State extends EventTarget {
 
   /** From the selected event, or else from the playhead. With solos, only those sources count. */
   step(direction) {
-    const events = this.events.filter((e) => !this.solo.size || this.solo.has(e.source.id) || e === this.selection);
+    const events = this.events.filter(
+      (e) => !this.solo.size || this.solo.has(e.source.id) || e === this.selection,
+    );
     const at = this.player.position;
     const near = direction > 0 ? events.find((e) => e.start >= at) : events.findLast((e) => e.start < at);
     const next = this.selection?.source ? events[events.indexOf(this.selection) + direction] : near;

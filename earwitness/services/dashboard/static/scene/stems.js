@@ -15,8 +15,16 @@ export function stemsOf(state) {
   async function render() {
     if ((await get(`${base}/stems`)).length) return;
     let job = await send("POST", `${base}/stems`);
-    const [stage, bar] = [h("span.grows", { role: "status" }), h("progress", { "aria-label": "Progress of this stage" })];
-    fill(notice, stage, bar, button("", "Cancel", () => send("POST", `/api/jobs/${job.id}/cancel`))).hidden = false;
+    const [stage, bar] = [
+      h("span.grows", { role: "status" }),
+      h("progress", { "aria-label": "Progress of this stage" }),
+    ];
+    fill(
+      notice,
+      stage,
+      bar,
+      button("", "Cancel", () => send("POST", `/api/jobs/${job.id}/cancel`)),
+    ).hidden = false;
     try {
       await repeat(GLANCE_MS, state.signal, async () => {
         job = await get(`/api/jobs/${job.id}`);
@@ -30,7 +38,8 @@ export function stemsOf(state) {
     if (job.state === "failed") throw new Error(job.error.message);
     if (job.state !== "done") throw new DOMException("Cancelled", "AbortError");
     const scene = await get(base);
-    const cast = ({ depth, sources }) => JSON.stringify([depth, sources.map(({ id, concept }) => [id, concept])]);
+    const cast = ({ depth, sources }) =>
+      JSON.stringify([depth, sources.map(({ id, concept }) => [id, concept])]);
     const changed = cast(scene) !== cast(state.scene);
     state.player.forgetStems();
     if (!changed) return;

@@ -19,7 +19,11 @@ export function timeline(state, host) {
   const [lanes, playhead, marked] = [h("div"), h("div.playhead"), h("div.marked")];
   const pan = h("input.pan", { type: "range", min: 0, step: "any", "aria-label": "Scroll through time" });
   const scale = ruler();
-  const picture = h("div.lane.picture", h("div.head", legend(spectrogram)), h("div.track", spectrogram.element));
+  const picture = h(
+    "div.lane.picture",
+    h("div.head", legend(spectrogram)),
+    h("div.track", spectrogram.element),
+  );
   const area = h("div.lanes", scale.element, picture, lanes, h("div.overlay", marked, playhead));
   let [rows, frame, last] = [[], 0, 0];
 
@@ -27,12 +31,17 @@ export function timeline(state, host) {
     const { situations, hits, use_case: useCase } = state.scene;
     rows = [
       ...state.sources.map((source) => sourceLane(state, source, host)),
-      host.toggle && state.scene.depth === "scene" && sourceLane(state, { id: "residue", name: "Residue" }, host),
+      host.toggle &&
+        state.scene.depth === "scene" &&
+        sourceLane(state, { id: "residue", name: "Residue" }, host),
       situations.length > 0 && findingsLane(state, "Situations", situations),
       hits.length > 0 && findingsLane(state, `Hits of ${useCase}`, hits),
       host.novelty && noveltyLane(host.novelty),
     ].filter(Boolean);
-    fill(lanes, rows.map(({ element }) => element));
+    fill(
+      lanes,
+      rows.map(({ element }) => element),
+    );
     mixed();
   }
 
@@ -46,7 +55,11 @@ export function timeline(state, host) {
       const { from, to } = state.view;
       frame = 0;
       for (const part of [scale, spectrogram, ...rows]) part.draw(state.view);
-      Object.assign(pan, { max: state.duration - (to - from), value: from, disabled: to - from >= state.duration });
+      Object.assign(pan, {
+        max: state.duration - (to - from),
+        value: from,
+        disabled: to - from >= state.duration,
+      });
       pan.style.setProperty("--share", (to - from) / state.duration);
       pan.ariaValueText = `${clock(from)} to ${clock(to)}`;
       marked.hidden = !state.selection;
@@ -137,6 +150,13 @@ function gainSlider(signal) {
     target.ariaValueText = shown.textContent = `${target.value > 0 ? "+" : ""}${target.value} dB`;
   }
   signal?.addEventListener("abort", () => setGain(0)); // the next recording may be a loud one
-  const slider = h("input", { type: "range", min: -20, max: MOST_GAIN, value: 0, "aria-label": "Gain", oninput });
+  const slider = h("input", {
+    type: "range",
+    min: -20,
+    max: MOST_GAIN,
+    value: 0,
+    "aria-label": "Gain",
+    oninput,
+  });
   return h("label.row.quiet.gain", "Gain", slider, shown);
 }

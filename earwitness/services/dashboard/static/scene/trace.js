@@ -32,16 +32,28 @@ export function trace(state) {
   const { trace: entries, models } = state.scene;
   if (!entries.length) return empty("No trace", "This scene came without one.");
   function deed([edit, own]) {
-    const names = own.map(({ target }) => state.source(target)?.name ?? (/^s\d/.test(target) ? target : `the ${target}`));
+    const names = own.map(
+      ({ target }) => state.source(target)?.name ?? (/^s\d/.test(target) ? target : `the ${target}`),
+    );
     const used = new Set(own.flatMap(({ model }) => model?.split(", ") ?? []));
     return h(
       "p.deed",
       h("strong", DEEDS[edit] ?? capital(edit)),
       ` ${names.length > NAMED ? `${names.length} sources` : names.join(", ")}`,
-      h("span.quiet", { title: [...used].join("\n") }, [...used].map((name) => name.replace(/.*\/|@.*/g, "")).join(", ")),
+      h(
+        "span.quiet",
+        { title: [...used].join("\n") },
+        [...used].map((name) => name.replace(/.*\/|@.*/g, "")).join(", "),
+      ),
     );
   }
-  const cell = (own, name) => [...Map.groupBy(own.filter(({ agent }) => agent === name), ({ edit }) => edit)].map(deed);
+  const cell = (own, name) =>
+    [
+      ...Map.groupBy(
+        own.filter(({ agent }) => agent === name),
+        ({ edit }) => edit,
+      ),
+    ].map(deed);
   const rounds = [...Map.groupBy(entries, ({ round }) => round)];
   const rows = rounds.map(([round, own]) => [`${round}`, ...AGENTS.map((name) => cell(own, name))]);
   const slots = Object.entries(models).map(([slot, name]) => [h("dt", slot), h("dd", name)]);

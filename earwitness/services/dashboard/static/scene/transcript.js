@@ -8,7 +8,11 @@ const BATCH = 50; // turns in a block, which the browser lays out only when it c
 
 export function transcript(state) {
   const list = h("div.turns.scrolls", { tabindex: 0, role: "group", "aria-label": "Turns" });
-  const find = h("input", { type: "search", placeholder: "Find words", "aria-label": "Find in the transcript" });
+  const find = h("input", {
+    type: "search",
+    placeholder: "Find words",
+    "aria-label": "Find in the transcript",
+  });
   const element = panel([h("h2.grows", "Transcript"), find], list);
   let [turns, sounding] = [[], []];
 
@@ -27,10 +31,17 @@ export function transcript(state) {
     const spoken = state.events.filter(({ text }) => text);
     const words = find.value.trim().toLowerCase();
     element.hidden = !spoken.length;
-    turns = spoken.filter(({ text, source }) => `${source.name} ${text}`.toLowerCase().includes(words)).map(turn);
+    turns = spoken
+      .filter(({ text, source }) => `${source.name} ${text}`.toLowerCase().includes(words))
+      .map(turn);
     const blocks = [];
     for (let first = 0; first < turns.length; first += BATCH) {
-      blocks.push(h("div.block", turns.slice(first, first + BATCH).map(({ line }) => line)));
+      blocks.push(
+        h(
+          "div.block",
+          turns.slice(first, first + BATCH).map(({ line }) => line),
+        ),
+      );
     }
     fill(list, blocks.length ? blocks : h("p.empty", "Nobody says that."));
     follow();

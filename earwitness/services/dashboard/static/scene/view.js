@@ -45,7 +45,10 @@ function heading(state, host) {
     const level = about.levels && `${about.levels.LAeq} ${about.levels.unit} LAeq`;
     const missing = answers.filter(({ sources }) => !Object.keys(sources).length).map(({ words }) => words);
     const parts = [clock(about.duration, 0), origin(about), level, setting && capital(setting.label)];
-    const notes = [depth === "events" && "Quick pass", missing.length > 0 && `Not heard: ${missing.join(", ")}`];
+    const notes = [
+      depth === "events" && "Quick pass",
+      missing.length > 0 && `Not heard: ${missing.join(", ")}`,
+    ];
     fill(facts, h("span", dotted(...parts, notes)), host.novelty && novelty(host.novelty.score));
     fill(description, state.scene.description);
   }
@@ -57,7 +60,11 @@ function heading(state, host) {
 
 function sources(state, host) {
   if (!state.sources.length) return empty("Nothing is heard");
-  return h("div.scrolls.capped", { tabindex: 0 }, state.sources.map((one) => portrait(one, host.sourceActions?.(one))));
+  return h(
+    "div.scrolls.capped",
+    { tabindex: 0 },
+    state.sources.map((one) => portrait(one, host.sourceActions?.(one))),
+  );
 }
 
 function events(state) {
@@ -87,7 +94,13 @@ function selectionBar(state, host) {
     const chosen = state.selection;
     bar.classList.toggle("idle", !chosen);
     if (!chosen) {
-      fill(about, h("span.quiet", "Click an event to hear it, or drag over the spectrogram to select. ? lists the keys."));
+      fill(
+        about,
+        h(
+          "span.quiet",
+          "Click an event to hear it, or drag over the spectrogram to select. ? lists the keys.",
+        ),
+      );
       return fill(actions);
     }
     const { source, label } = chosen;
@@ -100,7 +113,11 @@ function selectionBar(state, host) {
       actions,
       button("", "Play", () => state.hear(chosen), { symbol: "play", key: "Enter" }),
       host.selectionActions?.(chosen),
-      button("", "Clear the selection", () => state.select(null), { symbol: "close", bare: true, key: "Esc" }),
+      button("", "Clear the selection", () => state.select(null), {
+        symbol: "close",
+        bare: true,
+        key: "Esc",
+      }),
     );
     actions.children[focused]?.focus();
   }
@@ -120,10 +137,14 @@ function bindKeys(state, host) {
   function mark(key) {
     const at = +player.position.toFixed(1);
     const { start = 0, end = state.duration } = state.selection?.source ? {} : (state.selection ?? {});
-    const marked = key === "i" ? { start: at, end: end > at ? end : state.duration } : { start: start < at ? start : 0, end: at };
+    const marked =
+      key === "i"
+        ? { start: at, end: end > at ? end : state.duration }
+        : { start: start < at ? start : 0, end: at };
     if (marked.start < marked.end) state.select(marked);
   }
-  const nudge = (key, event) => jump(player.position + (key === "ArrowLeft" ? -1 : 1) * (event.shiftKey ? 1 : JUMP));
+  const nudge = (key, event) =>
+    jump(player.position + (key === "ArrowLeft" ? -1 : 1) * (event.shiftKey ? 1 : JUMP));
   bind(
     state.signal,
     [[" "], "Play or pause", () => player.toggle()],
