@@ -110,12 +110,12 @@ class Labeller:
         return doubtful
 
     def questions(self, doubtful: list[Guess], rater: str, count: int) -> list[Question]:
-        """Each rater weighs the clips a little differently, so that two at work at once mostly get others."""
+        """Each rater weighs the clips a little differently, so that two at work at once share fewer."""
         rng = np.random.default_rng([zlib.crc32(rater.encode()), len(self.votes)])
         drawn = (doubtful[at] for at in rng.permutation(len(doubtful)))
         fresh = list(islice((one for one in drawn if _is_playable(one.clip)), COMPARED))
         again = self._second_opinions(rater, count, len(fresh))
-        doubt = np.array([1 - one.sure for one in fresh], np.float32) * rng.uniform(0.9, 1, len(fresh))
+        doubt = np.asarray(rng.uniform(0.9, 1, len(fresh)) * [1 - one.sure for one in fresh], np.float32)
         chosen = self.guesser.choose(_vectors(one.clip for one in fresh), doubt, count - len(again))
         asked = [*(fresh[at] for at in chosen), *again]
         return [

@@ -13,10 +13,10 @@ from earwitness.audio.units import Floats
 from earwitness.library.ratings import NOTHING
 
 # Chosen on ESC-50's training clips that the networks were fitted without.
-REACH = 0.5  # of the kernel, in cosine distance
-NOISE = 0.1  # the variance of a label, against the kernel's 1
-GAIN = 10  # in the log odds, for each unit by which the labels move a name's score
-FLOOR = 0.02  # the odds of a name that people have given and the models have not
+NOISE = 0.2  # the variance of a label, against the kernel's 1
+GAIN = 12  # in the log odds, for each unit by which the labels move a name's score
+SHARE = 0.02  # of the models' doubt: the odds that each name which people have given starts with
+LEAST = 0.01  # doubt, so that labels can overturn any guess
 
 
 class Guesser:
@@ -33,8 +33,10 @@ class Guesser:
         names = [*self.names, *sorted(set[str]().union(*odds).difference(self.names))]
         prior = _matrix(odds, names)
         shift = np.pad(self._explained(vectors).T @ self._errors, ((0, 0), (0, len(names) - len(self.names))))
-        rest = np.maximum(FLOOR, 1 - prior.sum(axis=1, keepdims=True))
-        weights = (prior + FLOOR * np.isin(names, self.given)) * np.exp(GAIN * shift)
+        rest, doubt = (
+            np.maximum(LEAST, 1 - own[:, None]) for own in (prior.sum(axis=1), prior.max(axis=1, initial=0))
+        )
+        weights = (prior + SHARE * doubt * np.isin(names, self.given)) * np.exp(GAIN * shift)
         return names, np.asarray(weights / (weights.sum(axis=1, keepdims=True) + rest), np.float32)
 
     def choose(self, vectors: Floats, doubt: Floats, count: int) -> list[int]:
@@ -59,7 +61,9 @@ class Guesser:
 
 
 def _kernel(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.exp((first @ second.T - 1) / REACH))
+    """Nearly linear: two prints of one kind have a cosine of only about 0.3, and two of others of 0."""
+    cosines = first @ second.T
+    return np.asarray(cosines * (1 + cosines) / 2)
 
 
 def _matrix(odds: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
