@@ -5,7 +5,6 @@ import random
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
@@ -14,22 +13,17 @@ import numpy as np
 from earwitness.agents.interpretation.agreement import Verdict
 from earwitness.agents.interpretation.guessing import Guesser
 from earwitness.audio.units import Floats
-from earwitness.errors import EarwitnessError
 from earwitness.library import ratings
 from earwitness.library.analyses import Analyses
 from earwitness.library.clips import CHUNK, Clip, Held, held_in, spoken_of, with_prints
 from earwitness.library.corrections import Correction
-from earwitness.library.lessons import Lessons
 from earwitness.library.prints import WIDTH
 from earwitness.ontology.concepts import UNKNOWN
 from earwitness.ontology.suggestions import Suggestion, suggest
 from earwitness.scene.nodes import Node
-from earwitness.services import rating
+from earwitness.services import rated_lessons, rating
 from earwitness.services.archive import Archive, outdate
 from earwitness.services.destination import printable
-from earwitness.services.needs import TRAINED
-from earwitness.services.proposals import EXAMPLES
-from earwitness.services.teaching import stored_example
 
 SURE = 0.9  # the odds from which a guess is accepted; on validation clips, 19 in 20 of those are right
 KEPT = 0.7  # an accepted guess stands down to these odds, so that names do not flicker; by judgement
@@ -37,8 +31,6 @@ KEPT = 0.7  # an accepted guess stands down to these odds, so that names do not 
 LEARNT, SAMPLE, COMPARED = 2000, 3000, 1500
 CHECKED = 4  # of so many questions, one checks another rater's answer
 SUGGESTIONS, LIKELY = 6, 0.03  # for each question, and the odds from which a guess is one
-FEWEST = 5  # settled clips, from which a sound is taught
-MARK = ", clip "  # in the origin of an example, before the id of the clip that it was cut from
 
 
 class Question(Node):
@@ -62,7 +54,6 @@ class Tally(Node):
 
 class Round(Tally):
     questions: list[Question]
-    taught: list[str]  # the sounds that have gained examples
 
 
 @dataclass(frozen=True)
@@ -85,7 +76,9 @@ class Labeller:
     def __init__(self, archive: Archive) -> None:
         self.archive, self.tally = archive, Counter[str]()
         with archive.changing() as connection:
-            self.verdicts, self.votes = rating.settle(archive, connection).verdicts, ratings.votes(connection)
+            weighed, self.votes = rating.settle(archive, connection), ratings.votes(connection)
+        self.verdicts, self.settled = weighed.verdicts, weighed.settled
+        rated_lessons.withdraw(archive, self.settled)
         with archive.database.reading() as connection:
             self.ontology, self.numbers = archive.vocabulary(connection), list(with_prints(connection))
             self.held = list(held_in(connection, spoken_of(connection, LEARNT)))
@@ -122,29 +115,6 @@ class Labeller:
             self._question(asked[at]) for at in (rng.permutation(len(asked)) if again else range(len(asked)))
         ]
 
-    def teach(self) -> list[str]:
-        """Later analyses then detect the sounds that the models lack. An example goes with its answer."""
-        lessons, settled = Lessons(self.archive.library), defaultdict(list)
-        for clip in self.labelled:
-            if clip.label in self.ontology.nodes and clip.label == self._settled_as(clip.id):
-                settled[clip.label].append(clip)
-        had = defaultdict[str, set[str]](set)
-        for lesson in lessons.all():
-            for example in lesson.examples:
-                if (id := example.origin.rpartition(MARK)[2]) in self.answered and self._settled_as(
-                    id
-                ) != lesson.label:
-                    lessons.withdraw(lesson.label, [example.id])
-                else:
-                    had[lesson.label].add(id)
-        taught = []
-        for label, clips in sorted(settled.items()):
-            if len(clips) >= FEWEST and self._lacks(label):
-                new = self._examples(clip for clip in clips if clip.id not in had[label])
-                if waves := list(islice(new, max(0, EXAMPLES - len(had[label])))):
-                    taught.append(lessons.add(label, None, waves).label)
-        return taught
-
     def _accept(self, recordings: Sequence[Held]) -> list[Guess]:
         clips = [clip for held in recordings for clip in held.clips]
         unlabelled = [clip for clip in clips if not (clip.label or clip.by_hand)]
@@ -180,7 +150,7 @@ class Labeller:
             for held in self.held
             for clip in held.clips
             if clip.id in self.answered and clip.id not in own
-            if not clip.by_hand and clip.label == self._settled_as(clip.id)
+            if not clip.by_hand and clip.label == self.settled.get(clip.id)
         ]
         others.sort(key=lambda pair: pair[0].odds)
         unsettled = sum(not verdict.settled for verdict, _ in others)
@@ -207,27 +177,12 @@ class Labeller:
             second_opinion=clip.id in self.verdicts,
         )
 
-    def _settled_as(self, clip: str) -> str | None:
-        verdict = self.verdicts.get(clip, Verdict())
-        return verdict.label if verdict.settled else None
-
-    def _lacks(self, label: str) -> bool:
-        """A taught sound wins over a trained one, so a broad concept such as Animal is not taught."""
-        is_sound = self.ontology.kind(label) == "sound" and label != UNKNOWN
-        return is_sound and self.ontology.narrower(label).isdisjoint(TRAINED)
-
-    def _examples(self, clips: Iterable[Clip]) -> Iterator[tuple[str, Floats]]:
-        for clip in clips:
-            with suppress(EarwitnessError):  # the file is gone, or the sound is too faint
-                origin, wave = stored_example(self.archive, clip.recording, *clip.excerpt)
-                yield f"{origin}{MARK}{clip.id}", wave
-
 
 def next_round(archive: Archive, rater: str, count: int) -> Round:
     rater = rating.rater_called(rater)
     labeller = Labeller(archive)
     questions = labeller.questions(labeller.accept(SAMPLE), rater, count)
-    return Round(questions=questions, taught=labeller.teach(), **labeller.tally)
+    return Round(questions=questions, **labeller.tally)
 
 
 def accept_all(archive: Archive) -> Tally:

@@ -9,29 +9,33 @@ from earwitness.library.analyses import Analyses
 from earwitness.library.clips import held_in
 from earwitness.library.corrections import Correction
 from earwitness.library.ratings import NOTHING, Rating
+from earwitness.ontology.concepts import Ontology
+from earwitness.services import rated_lessons
 from earwitness.services.archive import Archive, outdate
+from earwitness.services.finishing import knowing
 from earwitness.services.labelling import concept_called
 from earwitness.services.words import check_words
 
 ALONE = "me"  # the rater who gives no name
 
 
-def answer(archive: Archive, recording: str, clip: str, rater: str, words: str | None) -> Verdict:
+class Answered(Verdict):
+    taught: bool  # the sound has gained examples by it
+
+
+def answer(archive: Archive, recording: str, clip: str, rater: str, words: str | None) -> Answered:
     """In place of that rater's earlier one. Without words, they cannot tell, and are not asked again."""
     known, rater = archive.one(recording), rater_called(rater)
     with archive.changing() as connection:
-        if not (
-            found := [
-                one for held in held_in(connection, [known.number]) for one in held.clips if one.id == clip
-            ]
-        ):
+        clips = {one.id: one for held in held_in(connection, [known.number]) for one in held.clips}
+        if clip not in clips:
             raise LibraryError(f"the recording has no clip {clip}: it may have been analysed anew")
-        ontology = archive.vocabulary(connection)
-        label = words and (
-            NOTHING if words.strip().casefold() == NOTHING else concept_called(words, ontology)
-        )
-        ratings.rate(connection, Rating(place=found[0].place(), rater=rater, label=label or None))
-        return settle(archive, connection).verdicts.get(clip, Verdict())
+        label = _label(words, archive.vocabulary(connection)) if words else None
+        ratings.rate(connection, Rating(place=clips[clip].place(), rater=rater, label=label))
+        weighed = settle(archive, connection)
+    rated_lessons.withdraw(archive, settled := weighed.settled)
+    taught = clip in settled and rated_lessons.teach(archive, settled, settled[clip])
+    return Answered(taught=taught, **dict(weighed.verdicts.get(clip, Verdict())))
 
 
 def raters(archive: Archive) -> list[Rater]:
@@ -55,7 +59,7 @@ def settle(archive: Archive, connection: Connection) -> Weighed:
     """Brings the corrections in line with the verdicts. One answer can move a rater's trust, and so many."""
     votes = ratings.votes(connection)
     weighed = weigh(votes, ratings.stated_trust(connection))
-    wanted = {clip: one.label for clip, one in weighed.verdicts.items() if one.settled}
+    wanted = weighed.settled
     said, answered = schema.corrections.c, select(ratings.answers.c.clip)
     clip, label, odds = (said.correction[name].as_string() for name in ("clip", "label", "odds"))
     own = said.recording.in_(select(ratings.answers.c.recording)), clip.in_(answered)
@@ -68,19 +72,20 @@ def settle(archive: Archive, connection: Connection) -> Weighed:
             outdate(connection, [recording])
     behind = {id: list[str]() for id in wanted}
     for vote in votes:
-        if vote.clip in wanted and vote.label == wanted[vote.clip]:
+        if vote.label and vote.label == wanted.get(vote.clip):
             behind[vote.clip].append(vote.rater)
+    ontology = knowing(archive.finisher(connection).ontology, set(wanted.values()) - {NOTHING})
     for id, names in behind.items():
         recording, place = ratings.place_of(connection, id)
-        Analyses(connection, recording).correct([_labelled(archive, connection, place, wanted[id], names)])
+        Analyses(connection, recording).correct([_settling(place, wanted[id], names, ontology)])
         outdate(connection, [recording])
     return weighed
 
 
-def _labelled(
-    archive: Archive, connection: Connection, place: Correction, label: str | None, names: list[str]
-) -> Correction:
-    ontology = archive.finisher(connection).ontology
-    kind = ontology.kind(label) if label and label in ontology.nodes else "sound"
-    said = {"label": None if label == NOTHING else label, "kind": kind, "odds": None, "by": ", ".join(names)}
-    return place.model_copy(update=said)
+def _label(words: str, ontology: Ontology) -> str:
+    return NOTHING if words.strip().casefold() == NOTHING else concept_called(words, ontology)
+
+
+def _settling(place: Correction, label: str, names: list[str], ontology: Ontology) -> Correction:
+    said = {"label": None} if label == NOTHING else {"label": label, "kind": ontology.kind(label)}
+    return place.model_copy(update=said | {"odds": None, "by": ", ".join(names)})

@@ -2,13 +2,16 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import soundfile
 
 import earwitness
+from earwitness.audio.units import RATE
 from earwitness.errors import EarwitnessError, LibraryError
 from earwitness.library import ratings
 from earwitness.services import labelling, questioning, rating, transfer, upkeep
 from earwitness.services.archive import Archive
 from earwitness.services.questioning import accept_all, next_round
+from tests.builders import amid, buzzer
 from tests.kennels import kennel, printed, truth_of
 from tests.shelves import stock, village
 
@@ -123,17 +126,18 @@ def test_the_answers_of_a_rater_who_loses_trust_no_longer_stand(archive):
         assert (archive.stored(question.recording).labels == ["Cat"]) == stands
 
 
-def test_settled_answers_teach_what_the_models_lack_for_as_long_as_they_stand(archive):
-    questions = next_round(archive, "me", 50).questions
-    for question in questions:
-        say(archive, question, truth_of(question.name))
-    assert next_round(archive, "me", 1).taught == [ZIP] and next_round(archive, "me", 1).taught == []
-    [lesson] = earwitness.taught(library=archive.library.folder)
-    assert len(lesson.examples) == 10
+def test_settled_answers_teach_what_the_models_lack_for_as_long_as_they_stand(archive, tmp_path):
+    questions, folder = next_round(archive, "me", 50).questions, archive.library.folder
+    taught = [one.name for one in questions if say(archive, one, truth_of(one.name)).taught]
+    [lesson] = earwitness.taught(library=folder)
+    assert (lesson.label, len(lesson.examples), len(taught)) == (ZIP, 10, 6)
+    soundfile.write(tmp_path / "new.wav", amid(buzzer(99)), RATE)
+    assert earwitness.analyze(tmp_path / "new.wav", transcript=False, library=folder, store=False).labels == [
+        ZIP
+    ]
     for question in questions:
         say(archive, question, "animal")
-    next_round(archive, "me", 1)
-    assert earwitness.taught(library=archive.library.folder) == ()
+    assert earwitness.taught(library=folder) == ()
 
 
 def test_a_large_library_is_sampled_and_what_cannot_be_played_is_not_asked(archive, monkeypatch):

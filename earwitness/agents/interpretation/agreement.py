@@ -38,6 +38,11 @@ class Weighed:
     verdicts: dict[str, Verdict]  # by clip
     raters: list[Rater]
 
+    @property
+    def settled(self) -> dict[str, str]:
+        """The labels that stand, by clip."""
+        return {clip: one.label for clip, one in self.verdicts.items() if one.settled and one.label}
+
 
 def weigh(votes: Sequence[Vote], stated: Mapping[str, float]) -> Weighed:
     """An answer that nobody else has checked says nothing of its rater, so one person alone stays trusted."""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from earwitness.agents.interpretation.agreement import Rater, Verdict
+from earwitness.agents.interpretation.agreement import Rater
 from earwitness.library.corrections import Action
 from earwitness.library.ratings import Trust
 from earwitness.scene.nodes import Node
@@ -148,7 +148,7 @@ async def next_round(service: Served, asking: Asking) -> questioning.Round:
 
 
 @router.post("/labelling/answers")
-async def add_answer(service: Served, said: Answering) -> Verdict:
+async def add_answer(service: Served, said: Answering) -> rating.Answered:
     """It replaces that rater's earlier one. The reply is where the clip now stands."""
     return await service.write(
         rating.answer, service.archive, said.recording, said.clip, said.rater, said.words
