@@ -10,8 +10,8 @@ from earwitness.library.novelty import Novelties
 from earwitness.library.prints import unpack
 
 LEARNT = 1000  # scenes in one training
-# It is trained again after a tenth more scenes, within these bounds. That costs under a millisecond a scene.
-GROWTH, SOONEST, LATEST = 0.1, 8, 1000
+# It is trained again after a fifth more scenes, within these bounds. A training takes about half a second.
+GROWTH, SOONEST, LATEST = 0.2, 8, 1000
 _unpacked = lru_cache(4)(Familiar.unpack)
 
 

@@ -83,7 +83,7 @@ def rank(
             top = Novelties(connection).top(limit)
             return [_ranked(Path(os.fsdecode(path)), found.moments) for path, found in top]
     if normal:
-        ranked = _beside_normal(paths, normal, failed, archive.progress)
+        ranked = list(_beside_normal(paths, normal, failed, archive.progress))
     else:
         ranked = _beside_library(paths, archive, models, failed)
     return sorted(ranked, key=lambda one: -one.score)[:limit]

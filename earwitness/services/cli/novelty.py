@@ -55,7 +55,7 @@ def novelty(
         tables.show(list(Ranked.model_fields), [one.model_dump() for one in ranked], "json")
     elif ranked:
         rows = list(map(_row, ranked))
-        columns = list(max(rows, key=len))
+        columns = list({name: None for row in rows for name in row})
         tables.show(columns, [dict.fromkeys(columns) | row for row in rows])
     raise typer.Exit(FAILED if errors else 0)
 
