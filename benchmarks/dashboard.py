@@ -23,7 +23,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser, sync_playwright
 
-RUNS, HOURS, TOKEN = 5, 3, "for-the-benchmark"
+RUNS, HOURS, TOKEN = 3, 3, "for-the-benchmark"
 CARDS = "document.querySelectorAll('.card').length > 0"
 DRAWN = "document.querySelector('.spectrogram[aria-busy=false]') && document.querySelector('.turn')"
 LISTS = (
@@ -115,6 +115,7 @@ def visit(browser: Browser, url: str, usable: str, then: str = "true") -> tuple[
     """Seconds until it is usable, the CPU seconds for that, and seconds until `then` also holds."""
     with browser.new_context(extra_http_headers={"Authorization": f"Bearer {TOKEN}"}) as context:
         page = context.new_page()
+        page.goto(f"{url.partition('#')[0]}healthz")  # a browser has its processes running before the click
         page.add_init_script(WATCH.format(usable))
         began, before = time.monotonic(), spent()
         page.goto(url, wait_until="commit")

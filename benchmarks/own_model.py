@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from unseen import CLASSES
+from left_out import CLASSES
 
 import earwitness
 from earwitness.audio.encoding import write_audio

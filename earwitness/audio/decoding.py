@@ -22,8 +22,8 @@ UNREADABLE_PACKETS = 3  # tags and stray bytes at a file's ends make a few; more
 def read_blocks(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Floats]:
     """Blocks of up to one second. A file that proves to be cut short raises after its last block."""
     samples = 0
-    with _reading(path) as container:
-        for block in _to_mono(_frames(path, container)):
+    with reading(path) as container:
+        for block in to_mono(_frames(path, container)):
             samples += len(block)
             if samples > LONGEST_HOURS * 3600 * RATE:
                 raise _too_long(path)
@@ -40,7 +40,7 @@ def read_whole(path: Path) -> Floats:
 
 def stream_format(path: Path) -> tuple[int, str]:
     """The sample rate and the channel layout with which the audio starts."""
-    with _reading(path) as container:
+    with reading(path) as container:
         for frame in _frames(path, container):
             return frame.sample_rate, frame.layout.name
     raise RecordingError(path, "holds no audio samples")
@@ -48,27 +48,27 @@ def stream_format(path: Path) -> tuple[int, str]:
 
 def read_channels(path: Path, rate: int, layout: str) -> Iterator[Floats]:
     """Blocks (sample, channel) of up to one second."""
-    with _reading(path) as container:
-        for run in _runs(_frames(path, container)):
-            yield from _resample(run, rate, layout)
+    with reading(path) as container:
+        for run in runs(_frames(path, container)):
+            yield from resample(run, rate, layout)
 
 
 def check_file(path: Path) -> None:
     """Raises what its header shows to be wrong."""
-    with _reading(path) as container:
+    with reading(path) as container:
         _check_length(path, container)
 
 
 def has_audio(path: Path) -> bool:
     try:
-        with _reading(path):
+        with reading(path):
             return True
     except RecordingError:
         return False
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[InputContainer]:
+def reading(path: Path) -> Iterator[InputContainer]:
     try:
         with _open(path) as container:
             yield container
@@ -122,15 +122,15 @@ def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
         raise RecordingError(path, f"truncated: the audio breaks off after {reached:.1f} s")
 
 
-def _runs(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
+def runs(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
     """Broadcast captures and joined files change their rate or channels midway."""
     return (run for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)))
 
 
-def _to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
-    for run in _runs(frames):
+def to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
+    for run in runs(frames):
         products = np.zeros(())  # (channel, channel), over all blocks so far
-        for block in _resample(run, RATE):
+        for block in resample(run, RATE):
             centred = block - block.mean(axis=0, dtype=np.float64)
             products = products + centred.T @ centred
             powers = products.diagonal()
@@ -138,7 +138,7 @@ def _to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
             yield block @ (signs / len(signs)).astype(np.float32)
 
 
-def _resample(frames: Iterable[av.AudioFrame], rate: int, layout: str | None = None) -> Iterator[Floats]:
+def resample(frames: Iterable[av.AudioFrame], rate: int, layout: str | None = None) -> Iterator[Floats]:
     resampler = av.AudioResampler("flt", layout, rate, frame_size=rate)
     for frame in chain(frames, [None]):
         for block in resampler.resample(frame):

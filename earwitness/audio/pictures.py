@@ -98,4 +98,4 @@ def _power(frames: Floats) -> Floats:
 
 
 def _bytes(power: Floats) -> Picture:
-    return ((10 * np.log10(power + 1e-20) - FLOOR) / DB_PER_BYTE).round().clip(0, 255).astype(np.uint8)
+    return np.asarray(((10 * np.log10(power + 1e-20) - FLOOR) / DB_PER_BYTE).round().clip(0, 255), np.uint8)

@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from earwitness.audio.decoding import _reading, _resample, _runs, _to_mono
+from earwitness.audio.decoding import reading, resample, runs, to_mono
 from earwitness.audio.units import RATE, Floats
 
 RUN_UP = 0.25  # seconds decoded before a span, as MP3, AAC and Opus frames lean on those before them
@@ -18,23 +18,23 @@ Decode = Callable[[Iterable[av.AudioFrame]], Iterator[Floats]]
 
 def read_mono(path: Path, start: float, end: float) -> Floats:
     """At 16 kHz, as the models hear it. It is cut short where the recording ends."""
-    with _reading(path) as container:
-        return _span(container, start, end, RATE, _to_mono)
+    with reading(path) as container:
+        return _span(container, start, end, RATE, to_mono)
 
 
 def read_span(path: Path, start: float, end: float, rate: int, layout: str) -> Floats:
     """(sample, channel)."""
 
     def decode(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
-        return (block for run in _runs(frames) for block in _resample(run, rate, layout))
+        return (block for run in runs(frames) for block in resample(run, rate, layout))
 
-    with _reading(path) as container:
+    with reading(path) as container:
         return _span(container, start, end, rate, decode).reshape(-1, av.AudioLayout(layout).nb_channels)
 
 
 def probe(path: Path, times: Iterable[float]) -> Iterator[tuple[Floats, int]]:
     """The first channel of a frame or two near each time, with its rate. It is quick rather than exact."""
-    with _reading(path) as container:
+    with reading(path) as container:
         floats = av.AudioResampler("fltp")
         for time in times:
             wave, rate = np.zeros(0, np.float32), RATE
@@ -69,7 +69,7 @@ def _span(container: InputContainer, start: float, end: float, rate: int, decode
         return np.zeros(0, np.float32)
     origin = float((stream.start_time or 0) * (stream.time_base or 0))
     at = round(((first.time or 0) - origin) * rate) if start > RUN_UP else 0
-    begin, stop, kept = round(start * rate), round(end * rate), []
+    begin, stop, kept = round(start * rate), round(end * rate), list[Floats]()
     for block in decode(chain([first], frames)):
         if not kept and at > begin:  # the seek fell late
             kept.append(np.zeros((min(at, stop) - begin, *block.shape[1:]), np.float32))

@@ -38,13 +38,17 @@ def page(
     own, rated = summaries.c.recording, novelty.c.recording == summaries.c.recording
     order = (KEYS[sort].asc().nulls_last(), own) if rising else (KEYS[sort].desc(), own.desc())
     tables = summaries.outerjoin(novelty, rated) if sort == "novelty" else summaries
-    chosen = select(own).select_from(tables).where(*conditions).order_by(*order).offset(offset).limit(limit)
-    numbers = connection.scalars(chosen).all()
+    everything = select(func.count()).select_from(summaries).where(*conditions)
+    # Conditions are slow to meet, so they are met once. Without any, the order's index ends the walk early.
+    counted = func.count().over() if conditions else everything.correlate(None).scalar_subquery()
+    chosen = select(own, counted).select_from(tables).where(*conditions).order_by(*order)
+    if not (rows := connection.execute(chosen.offset(offset).limit(limit)).all()):
+        return [], (connection.scalar(everything) or 0) if offset else 0
+    numbers = [number for number, _ in rows]
     details = select(own, scenes.c.scene, novelty.c.score).where(own.in_(numbers))
     details = details.select_from(summaries.join(scenes, scenes.c.recording == own).outerjoin(novelty, rated))
     found = {number: Entry(number, unpack(one), score) for number, one, score in connection.execute(details)}
-    total = connection.scalar(select(func.count()).select_from(summaries).where(*conditions))
-    return [found[number] for number in numbers], total or 0
+    return [found[number] for number in numbers], rows[0][1]
 
 
 def with_hits(search: Search) -> Condition:

@@ -45,7 +45,7 @@ finds = Table(
 class Clip(Find):
     """With what the crawl heard in it."""
 
-    name: str = Field(pattern=r"^[\w-]+\.\w+$")  # of its file
+    name: str = Field(pattern=r"^[^./\\:]+\.\w+$")  # of its file
     prints: Prints
 
     @property

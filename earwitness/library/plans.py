@@ -110,6 +110,7 @@ class Tally(Node):
     failed: int = 0
     duplicates: int = 0
     weeded: int = Field(0, description="Clips that were not the sound that was to be learnt.")
+    taught: int = Field(0, description="Examples, with those that earlier crawls had kept.")
     unlicensed: int = Field(0, description="Listings that were left out for their licence.")
     pages: int = 0
     size: int = Field(0, description="Bytes downloaded.")

@@ -40,7 +40,8 @@ class Scenes:
         return map(unpack, self.connection.scalars(query))
 
     def duration(self, recording: int) -> float | None:
-        return self.connection.scalar(select(summaries.c.duration).filter_by(recording=recording))
+        seconds = self.connection.scalar(select(summaries.c.duration).filter_by(recording=recording))
+        return float(seconds) if seconds else None
 
     def put(self, recording: int, analysis: int, scene: Scene, implied: Implied) -> None:
         about, own = scene.recording, {"recording": recording}

@@ -59,7 +59,7 @@ def _around(ontology: Ontology, odds: Mapping[str, float], near: str | None) -> 
     if near and near in ontology.nodes:
         above = parents(near, ontology)
         beside = [one for parent in above for one in children(parent, ontology) if one != near]
-        yield from ((one, "broader", None) for one in above)
+        yield from ((one, "broader", None) for one in above if parents(one, ontology))  # a root says little
         yield from ((one, "narrower", None) for one in children(near, ontology))
         yield from ((one, "beside", None) for one in beside)
 

@@ -157,7 +157,7 @@ class Wikidata:
         body = reply.json() if reply.is_success else {}
         code = body.get("error", {}).get("code")
         if reply.status_code in (429, 502, 503, 504) or code in ("maxlag", "ratelimited"):
-            self._pause = max(self._pause, _wait(reply.headers.get("Retry-After", "")))
+            self._pause = max(self._pause, retry_after(reply.headers.get("Retry-After", "")))
             kind = _BusyError if self._pause <= LONGEST_WAIT else EarwitnessError
             raise kind(f"Wikidata is busy: try again in {self._pause:.0f} s or more")
         if code or not reply.is_success:
@@ -200,8 +200,8 @@ def _placed(item: Item, ways: list[Way], entities: dict[str, _Entity], ontology:
     return max(reached, key=lambda one: len(ontology.lineage(str(one.parent))), default=item)
 
 
-def _wait(retry_after: str) -> float:
+def retry_after(header: str) -> float:
     """The header holds seconds or a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
-    return mktime_tz(date) - time.time() if (date := parsedate_tz(retry_after)) else USUAL_WAIT
+    if header.isdecimal():
+        return float(header)
+    return mktime_tz(date) - time.time() if (date := parsedate_tz(header)) else USUAL_WAIT

@@ -42,7 +42,8 @@ if TYPE_CHECKING:
 
 NOVEL = 0.9  # from which a clip is kept at once: nine in ten familiar sounds score less
 FIRST_PAGES, PAGES = 3, 0.5  # listings that may be asked for at the start, and for each download
-EMPTY_PAGES = 30  # in a row that bring nothing new, after which the crawl gives up
+# Listings in a row that bring nothing new, after which it goes back to its first query, and gives up.
+ASTRAY, EMPTY_PAGES = 3, 30
 IDEAS = 10  # concepts that lack examples, which a crawl without a query looks for
 GLANCE = 0.25  # seconds between looks at whether it is to stop
 Hand = Callable[[Step], Future[Haul]]  # gives a step to a crawler that is free
@@ -146,8 +147,6 @@ class Expedition:
     def conclude(self) -> str | None:
         """May give the reason for the end."""
         self._keep_from(self.plan.least_novelty)
-        for clip in list(self.candidates):
-            self.drop(clip)
         return None
 
     def analyse(self, path: Path) -> None:
@@ -180,6 +179,14 @@ class Expedition:
         """Of a candidate."""
         return waiting_folder(self.archive.library, self.id) / place_of(clip)
 
+    def file_of(self, clip: Clip) -> Path:
+        """Of a candidate, or of a clip that has been kept."""
+        return (
+            path
+            if (path := self.path_of(clip)).exists()
+            else crawled_folder(self.archive.library) / place_of(clip)
+        )
+
     def _recall(self) -> None:
         with self.archive.database.reading() as connection:
             crawls, finds = Crawls(connection), Finds(connection)
@@ -190,9 +197,9 @@ class Expedition:
                 finds.candidates(self.id),
             )
         self.candidates = [clip for clip in candidates if self.path_of(clip).is_file()]
-        self.had = {clip.url for clip in kept}
-        # Of all clips that a new one may be a copy of, the embedding and the place.
-        self.heard = {clip.scene: (clip.embedding, place_of(clip)) for clip in (*kept, *self.candidates)}
+        self.earlier, self.had = kept, {clip.url for clip in kept}
+        # All that a new clip may be a copy of.
+        self.heard = {clip.scene: (clip.embedding, clip) for clip in (*kept, *self.candidates)}
         self.waiting = Store(waiting_folder(self.archive.library, self.id))
         self.starts, self.unsaved, queries = list[str](), list[Clip](), self.queries()
         for place, source in enumerate(self.sources):
@@ -242,11 +249,14 @@ class Expedition:
         steps, pages = self.trail.steps, self.tally["pages"] + len(flying) - downloads
         clips = [key for key in self.trail.open if steps[key].kind == "clip"]
         may_list = pages < FIRST_PAGES + PAGES * self.tally["downloaded"] or not (clips or flying)
-        keys = list(self.trail.open) if may_list and self.empty_pages < EMPTY_PAGES else clips
-        unasked = [key for key in self.starts if key in self.trail.open and steps[key].state == "waiting"]
-        if not (unasked or keys):
+        may_list &= self.empty_pages < EMPTY_PAGES
+        astray, keys = may_list and self.empty_pages >= ASTRAY, list(self.trail.open) if may_list else clips
+        due = [
+            key for key in self.starts if key in self.trail.open and (astray or steps[key].state == "waiting")
+        ]
+        if not (due or keys):
             return None
-        del self.trail.open[key := unasked[0] if unasked else self.policy.choose(keys)]
+        del self.trail.open[key := due[0] if due else self.policy.choose(keys)]
         return steps[key]
 
     def _report(self, step: Step, haul: Haul) -> None:
@@ -263,7 +273,7 @@ class Expedition:
             self.trail.open = {
                 key: None for key in self.trail.open if _host(self.trail.steps[key]) not in down
             }
-        self._save()
+        self.save()
         self.sort_out()
 
     def _listed(self, step: Step, page: Page) -> None:
@@ -308,7 +318,7 @@ class Expedition:
         if self._is_copy(clip):
             self.tally["duplicates"] += 1
         elif (reward := self.appraise(clip)) is not None:
-            self.heard[clip.scene] = clip.embedding, place_of(clip)
+            self.heard[clip.scene] = clip.embedding, clip
             self.candidates.append(
                 clip := clip.model_copy(update={"novelty": self.judge.rate(clip.prints).score})
             )
@@ -318,21 +328,15 @@ class Expedition:
         return None
 
     def _is_copy(self, clip: Clip) -> bool:
-        others = list(self.heard.values())
+        others, wave = list(self.heard.values()), read_whole(self.path_of(clip))
 
         def wave_of(at: int) -> Floats | None:
-            for folder in (
-                waiting_folder(self.archive.library, self.id),
-                crawled_folder(self.archive.library),
-            ):
-                with suppress(RecordingError):
-                    return read_whole(folder / others[at][1])
+            with suppress(RecordingError):
+                return read_whole(self.file_of(others[at][1]))
             return None
 
-        cosines = (
-            np.array([embedding for embedding, _ in others]).reshape(-1, len(clip.embedding)) @ clip.embedding
-        )
-        return is_copy(read_whole(self.path_of(clip)), cosines, wave_of)
+        embeddings = np.array([embedding for embedding, _ in others]).reshape(-1, len(clip.embedding))
+        return is_copy(wave, embeddings @ clip.embedding, wave_of)
 
     def _keep_from(self, least: float) -> None:
         """The most novel first. Each that is kept makes its like less so."""
@@ -354,7 +358,7 @@ class Expedition:
         self.candidates.remove(clip)
         remove(self.path_of(clip).parent)
 
-    def _save(self) -> None:
+    def save(self) -> None:
         with self.archive.database.writing() as connection:
             for clip in self.unsaved:
                 Finds(connection).add(clip, self.id)
@@ -364,8 +368,8 @@ class Expedition:
 
     def _verdict(self, reason: str) -> tuple[str, str]:
         """A crawl that a host has let down can go on later."""
-        let_down = any(self.strikes.values()) and not (self.tally["kept"] >= self.plan.keep or self._spent(0))
-        if self.problems and (let_down or not self.tally["pages"]):
+        let_down = any(self.strikes.values()) and not (self.is_sated() or self._spent(0))
+        if self.problems and (let_down or not (self.tally["pages"] or self.is_sated())):
             return "stopped" if self.tally["kept"] else "failed", "; ".join(list(self.problems)[:3])
         return "done", reason
 

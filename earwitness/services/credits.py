@@ -22,6 +22,7 @@ class Store:
 
     def __init__(self, place: str | os.PathLike[str]) -> None:
         self.place = os.fspath(place)
+        self.root: str
         try:
             remote = "://" in self.place and not isinstance(place, Path)
             self.files, self.root = (

@@ -79,7 +79,7 @@ def learn(
 ) -> Harvest:
     """Crawl for a sound by its name, weed out the wrong finds, and teach it from up to `keep` of the rest.
 
-    By default, every service that needs no key or has one is asked. Nothing is taught if `kept` is empty.
+    By default, every service that needs no key or has one is asked. `crawl.taught` counts the examples.
     """
     from earwitness.services.archive import Archive
     from earwitness.services.learning import lesson_plan

@@ -3,11 +3,13 @@
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from earwitness.agents.interpretation.crawl.policy import Policy
-from earwitness.agents.interpretation.crawl.weeding import FEWEST, agreeing
+from earwitness.agents.interpretation.crawl.sources.base import mentions
+from earwitness.agents.interpretation.crawl.weeding import agreeing
 from earwitness.audio.spans import join, total
 from earwitness.errors import RecordingError
 from earwitness.library.finds import Clip
@@ -24,16 +26,21 @@ from earwitness.services.teaching import cut_example, parent_of, revised, teacha
 SPARE = 1.5  # candidates for each example that is wanted, as some will be weeded out
 NEAREST, ALIKE = 3, 0.4  # a clip has the whole reward if that many other finds have this mean cosine with it
 TALK = 0.5  # of a clip's events. Commons holds more people who say "fox" than foxes
+SURE = 0.85  # that it is speech or music. Most single words reach 0.9, and a sneeze 0.77
 
 
 def lesson_plan(archive: Archive, plan: Plan, parent: str | None = None) -> Plan:
     """The query names the sound. Without a `parent`, a new concept goes where its name suggests."""
     ontology = archive.ontology
     label = teachable(plan.query, ontology)
+    place = None if parent or label in ontology.nodes else Placer(ontology).place([label])[0]
     if parent:
         parent = parent_of(label, parent, revised(archive, shipped_ontology()), ontology)
-    elif label not in ontology.nodes:
-        parent = Placer(ontology).place([label])[0].concept
+    elif place and place.concept and place.verdict != "new" and "," not in place.concept:
+        # "sneezing" is Sneeze, but a hen is not all of "Chicken, rooster".
+        label = teachable(place.concept, ontology)
+    elif place:
+        parent = place.concept
     return plan.model_copy(update={"concept": label, "parent": parent, "wander": False})
 
 
@@ -64,15 +71,16 @@ class Hunt(Expedition):
         )
 
     def queries(self) -> list[str]:
-        ontology = self.archive.ontology
-        names = ontology.synonyms(self.label) if self.label in ontology.nodes else []
+        """A label that lists several things lends them only if all of it was asked for."""
+        ontology, whole = self.archive.ontology, "," not in self.label or "," in self.plan.query
+        names = ontology.synonyms(self.label) if whole and self.label in ontology.nodes else []
         bare = (
             re.sub(r"\(.*", "", name).strip().casefold() for name in (*self.plan.query.split(","), *names)
         )
         return list(dict.fromkeys(filter(None, bare)))
 
     def is_sated(self) -> bool:
-        return bool(self.tally["kept"]) or len(self.candidates) >= SPARE * self.plan.keep
+        return bool(self.tally["taught"]) or len(self.candidates) >= SPARE * self.plan.keep
 
     def appraise(self, clip: Clip) -> float | None:
         if self.is_talk_or_music(clip):
@@ -86,7 +94,8 @@ class Hunt(Expedition):
     def is_talk_or_music(self, clip: Clip) -> bool:
         with self.loading:
             quick_pass = self.quick_pass
-        sources = quick_pass.analyze(self.path_of(clip)).scene.sources if quick_pass else []
+        sources = quick_pass.analyze(self.file_of(clip)).scene.sources if quick_pass else []
+        sources = [one for one in sources if one.kind == "sound" or one.confidence >= SURE]
         heard, other = (
             total(join(span for source in sources if source.kind in kinds for span in source.spans))
             for kinds in (("speech", "music", "sound"), ("speech", "music"))
@@ -98,26 +107,31 @@ class Hunt(Expedition):
 
     def conclude(self) -> str | None:
         """The lesson comes first, so that the clips' own scenes name the sound."""
-        if not self.tally["kept"] and not self._teach():
-            return f"'{self.label}' is not taught, as fewer than {FEWEST} finds sound alike"
+        if not (self.tally["taught"] or self._teach()):
+            return f"'{self.label}' is not taught, as too few finds sound alike"
         for clip in list(self.candidates):
             self.keep(clip)
-        return f"it has taught '{self.label}'"
+        return f"it has taught '{self.label}' from {self.tally['taught']} examples"
 
     def _teach(self) -> bool:
-        clips = self.candidates
+        """Clips that earlier crawls kept under its names count too: they may have proposed it."""
+        queries = self.queries()
+        named = (one for one in self.earlier if any(mentions(one, words) for words in queries))
+        usable = (one for one in named if self.file_of(one).exists() and not self.is_talk_or_music(one))
+        clips = [*self.candidates, *islice(usable, self.plan.keep)]
         places = (
             agreeing(np.stack([one.embedding for one in clips]), [one.url for one in clips]) if clips else []
         )
-        if not places and any(self.strikes.values()):  # they wait for the source to come back
-            return False
-        chosen, waves = [clips[at] for at in places[: self.plan.keep]], []
-        self.tally["weeded"] += len(clips) - len(places)
-        for clip in [one for one in clips if one not in chosen]:
-            self.drop(clip)
+        new = [clips[at] for at in places if at < len(self.candidates)]
+        chosen, waves = new[: self.plan.keep] + [clips[at] for at in places if at >= len(self.candidates)], []
         for clip in chosen:
             with suppress(RecordingError):
-                waves.append((clip.url, cut_example(self.path_of(clip), 0, None)))
+                waves.append((clip.url, cut_example(self.file_of(clip), 0, None)))
         if waves:
             Lessons(self.archive.library).add(self.label, self.plan.parent, waves)
+            self.tally["weeded"] += len(self.candidates) - len(new)
+            for clip in [one for one in self.candidates if one not in chosen]:
+                self.drop(clip)
+            self.tally["taught"] = len(waves)
+            self.save()
         return bool(waves)

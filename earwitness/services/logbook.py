@@ -15,6 +15,7 @@ from earwitness.library.crawls import BROKE_OFF, Crawls
 from earwitness.library.finds import Clip, Finds, crawled_folder
 from earwitness.library.folder import Library, explaining
 from earwitness.library.plans import Crawl, Plan
+from earwitness.library.recordings import Recordings
 from earwitness.services.archive import Archive
 from earwitness.services.credits import write_credits
 from earwitness.services.destination import printable
@@ -49,9 +50,9 @@ class Logbook:
 
     def end(self, id: int, state: str, reason: str) -> None:
         try:
-            write_credits(self.archive)
             if state == "done":
-                remove(waiting_folder(self.archive.library, id))
+                self._clear(id)
+            write_credits(self.archive)
             with self.database.writing() as connection:
                 Crawls(connection).end(id, state, reason)
         finally:
@@ -71,11 +72,10 @@ class Logbook:
         self.get(id)
         self._acquire()
         try:
+            self._clear(id)
             with self.database.writing() as connection:
-                for clip in Finds(connection).candidates(id):
-                    Finds(connection).drop(clip, id)
                 Crawls(connection).forget(id)
-            remove(waiting_folder(self.archive.library, id))
+            write_credits(self.archive)
         finally:
             self.lock.release()
 
@@ -97,6 +97,18 @@ class Logbook:
     def kept(self, id: int, offset: int = 0, limit: int | None = None) -> list[Clip]:
         with self.database.reading() as connection:
             return list(Finds(connection).kept(id, offset, limit))
+
+    def _clear(self, id: int) -> None:
+        """Of its candidates. One may have been on its way into the library when the crawl broke off."""
+        with self.database.writing() as connection:
+            for clip in (finds := Finds(connection)).candidates(id):
+                copy = crawled_folder(self.archive.library, clip.scene)
+                if Recordings(connection).get(clip.scene) and copy.exists():
+                    finds.keep(clip, id)
+                else:
+                    finds.drop(clip, id)
+                    remove(copy)
+        remove(waiting_folder(self.archive.library, id))
 
     def _acquire(self) -> None:
         with explaining(self.archive.library.folder):
@@ -151,4 +163,4 @@ def open_source(name: str) -> Source:
         return Feed(name)
     if not (folder := Path(name)).is_dir():
         raise EarwitnessError(f"the folder {name} is gone")
-    return Folder(folder, (file for file in find_recordings([folder]) if file != folder))
+    return Folder(folder, (file for file in find_recordings([folder]) if file.is_file()))

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import torch
-from pytorch_optimizer import SOAP
 from safetensors import safe_open
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
@@ -72,6 +71,8 @@ def train(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Network:
     """Minimise `loss(network, *batch)` over `batches(seed)`. Returns a running average of the weights."""
+    from pytorch_optimizer import SOAP  # a slow import, which a model with no network does without
+
     device = best_device()
     network.to(device)
     optimiser: torch.optim.Optimizer = (

@@ -68,6 +68,7 @@ def test_a_card_has_its_lanes_hits_and_novelty(host):
     assert card["lanes"][0] == {"name": "Dog", "kind": "sound", "spans": [[5, 6], [50, 51]]}
     assert [hit["start"] for hit in card["hits"]] == [5]
     assert len(host.http.get(f"/api/scenes/{id_of('wet')}/novelty").json()["moments"]) == 1
+    assert host.http.get("/api/scenes", params={"text": "dog", "offset": 9}).json()["total"] == 4
     for wrong in ({"concept": "zorkmid"}, {"since": "May"}, {"use_case": "none"}):
         assert next(iter(wrong.values())) in host.http.get("/api/scenes", params=wrong).json()["message"]
 

@@ -163,8 +163,10 @@ def test_ctrl_c_leaves_a_crawl_that_can_be_listed_resumed_and_forgotten(monkeypa
     assert (Logbook(Archive.at(tmp_path)).latest(), Archive.at(tmp_path).size()[0]) == ([], 1)
 
 
-def test_words_of_clips_that_sound_alike_propose_a_concept(stocked):
-    assert "zork" in [one["label"] for one in json.loads(run(stocked, "learn", "--list", "--json").stdout)]
+def test_words_of_clips_that_sound_alike_propose_a_concept_and_those_clips_teach_it(stocked, tmp_path):
+    shutil.copytree(stocked, library := tmp_path / "library")
+    assert [one["label"] for one in json.loads(run(library, "learn", "--list", "--json").stdout)] == ["zork"]
+    assert "taught 'zork' from 3 examples" in run(library, "learn", "--from", f"{stocked}-sounds").stderr
 
 
 def test_a_concept_that_lacks_examples_is_crawled_for_weeded_and_taught(monkeypatch, tmp_path):

@@ -24,7 +24,8 @@ from earwitness.models.taught import Taught
 
 BATCH = 32  # pieces
 SPOTTER = "spotter"
-WORTH_HEARING = 0.05  # the spotter's odds, below which no class could become a bout's name
+AGREED = 9  # the most that a classifier raises the spotter's odds; chosen on mixtures of ESC-50's fold 4
+WORTH_HEARING = 0.02  # the spotter's odds, below which no class could become a bout's name
 
 
 @dataclass(eq=False)
@@ -95,13 +96,15 @@ class Classifier:
         return Taught(self.concepts, self.spotter[:-1], self.spotter[-1], bank)
 
     def decide(self, stem: Callable[[], Floats], spotted: Mapping[str, float]) -> dict[str, float]:
-        """The odds that the spotter gave its concepts, shared out anew. A background class keeps its part."""
-        if (whole := sum(spotted[concept] for concept in self.concepts)) < WORTH_HEARING:
+        """The spotter's odds times the classifier's. A sound that they differ on is mostly neither class."""
+        if sum(spotted[concept] for concept in self.concepts) < WORTH_HEARING:
             return dict(spotted)
-        odds = defaultdict[str | None, float](float)
-        for label, own in zip(self.labels, self.probabilities([stem()])[0].tolist(), strict=True):
-            odds[self.card.concepts.get(label)] += own
-        return {**spotted, **{concept: whole * odds[concept] for concept in self.concepts}}
+        own = defaultdict[str | None, float](float)
+        for label, share in zip(self.labels, self.probabilities([stem()])[0].tolist(), strict=True):
+            own[self.card.concepts.get(label)] += share
+        odds = {**spotted, **{concept: AGREED * own[concept] * spotted[concept] for concept in self.concepts}}
+        whole = sum(odds.values()) + max(1e-6, 1 - sum(spotted.values()))
+        return {label: share / whole for label, share in odds.items()}
 
     def _weights(self) -> bytes:
         tensors = self.network.state_dict() | {SPOTTER: self.spotter}

@@ -180,7 +180,7 @@ def learn(
             archive, lesson_plan(archive, plan, parent), crawlers=crawlers, models=models, ray=ray
         )
     _tell(harvest, as_json)
-    raise typer.Exit(FAILED * (not harvest.kept))
+    raise typer.Exit(FAILED * (not harvest.crawl.taught))
 
 
 @contextmanager

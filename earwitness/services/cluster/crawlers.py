@@ -40,9 +40,9 @@ class CrawlerActor(Crawler):
 
 @contextmanager
 def actors(expedition: Expedition) -> Iterator[list[Hand]]:
-    pacer = ray.remote(Pacer).options(**PLACING).remote()
+    pacer: Any = ray.remote(Pacer).options(**PLACING).remote()
     arguments = ray.put(expedition.sources), SharedPacer(pacer), expedition.archive.library
-    crawlers = [
+    crawlers: list[Any] = [
         ray.remote(CrawlerActor).options(**PLACING).remote(*arguments) for _ in range(expedition.crawlers)
     ]
     try:

@@ -37,7 +37,8 @@ def page(scene: Scene, recording: Path | None, stems: Path | None) -> str:
 
 
 def _audio(path: Path) -> list[str | None]:
-    return [one and b64encode(one).decode() for one in islice(pieces(path, PIECE), LONGEST_AUDIO // PIECE)]
+    kept = islice(pieces(path, PIECE), LONGEST_AUDIO // PIECE)
+    return [b64encode(one).decode() if one else None for one in kept]
 
 
 def _tiles(spectrogram: Spectrogram) -> dict[int, list[str]]:

@@ -156,9 +156,9 @@ async def add_answer(service: Served, said: Answering) -> rating.Answered:
 
 
 @router.post("/labelling/acceptance")
-async def accept_guesses(service: Served) -> questioning.Tally:
-    """In all of the library, of which a round takes only a sample."""
-    return await service.write(questioning.accept_all, service.archive)
+def accept_guesses(service: Served) -> questioning.Tally:
+    """In all of the library, of which a round takes only a sample. Other writes go on meanwhile."""
+    return questioning.accept_all(service.archive)
 
 
 @router.get("/labelling/raters")

@@ -5,6 +5,7 @@ import io
 import logging
 import re
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +13,7 @@ from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import httpx
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
@@ -20,7 +21,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 from earwitness.agents.interpretation.crawl.addresses import is_public
 from earwitness.agents.interpretation.crawl.pacing import LEASE, Turns
 from earwitness.errors import EarwitnessError
-from earwitness.ontology.wikidata import _wait as retry_after
+from earwitness.ontology.wikidata import retry_after
 
 FILE_MB, REPLY_MB = 256, 32  # four hours of a podcast; the feed of one with 5,000 episodes
 REDIRECTS = 10  # podcasts pass through half a dozen counters
@@ -95,7 +96,7 @@ class Web:
     ) -> None:
         self.manners, self.pacer, self.stopped, self.transport = manners, pacer, stopped, transport
 
-    def ask(self, url: str, parameters: Mapping[str, str | int] | None = None) -> Reply:
+    def ask(self, url: str, parameters: Mapping[str, Any] | None = None) -> Reply:
         """A call of the source's API."""
         whole = str(httpx.URL(url, params=parameters)) if parameters else url
         return self._fetch(whole, io.BytesIO(), REPLY_MB, api=True)
@@ -151,7 +152,7 @@ class Web:
             raise FetchError(f"{url.host} sent a damaged reply") from None
         except httpx.TimeoutException:
             raise DownError(f"{url.host} has not answered for {PATIENCE} s") from None
-        except (httpx.TransportError, socket.gaierror) as error:
+        except (httpx.TransportError, socket.gaierror, ssl.SSLError) as error:
             cause = self._hidden(str(error))[:200] or type(error).__name__
             raise BusyError(f"{url.host} cannot be reached: {cause}") from None
 

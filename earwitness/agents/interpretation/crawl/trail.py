@@ -18,7 +18,8 @@ class Trail:
         self.changed.clear()
 
     def put(self, step: Step) -> None:
-        self.steps[key := step.key] = self.changed[key] = step
+        key = step.key
+        self.steps[key] = self.changed[key] = step
         self.graph.add_node(key)
         self.graph.add_edges_from((key, other) for other in step.links)
         if step.cursor is None:

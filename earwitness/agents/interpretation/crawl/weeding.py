@@ -6,8 +6,9 @@ import numpy as np
 
 from earwitness.audio.units import Floats
 
-AGREEMENT = 0.12  # the mean cosine of a clip with the others; TUNED
-FEWEST = 3  # finds; two are often alike by chance
+# The mean cosine of a clip with the others. Chosen on ESC-50's training clips, taught and scored by folds.
+AGREEMENT = 0.12
+FEWEST, SHARE = 3, 0.3  # of the finds must agree, as a few of any jumble do by chance
 
 
 def agreeing(embeddings: Floats, origins: Sequence[Hashable]) -> list[int]:
@@ -19,7 +20,7 @@ def agreeing(embeddings: Floats, origins: Sequence[Hashable]) -> list[int]:
     own = np.array([numbers[origin] for origin in origins])
     apart = (own[:, None] != own).astype(np.float32)
     cosines, left = embeddings @ embeddings.T * apart, np.ones(len(own), np.float32)
-    while len(set(own[places := np.flatnonzero(left)])) >= FEWEST:
+    while len(set(own[places := np.flatnonzero(left)])) >= max(FEWEST, SHARE * len(numbers)):
         support = (cosines @ left)[places] / (apart @ left)[places]
         if support.min() >= AGREEMENT:
             return [int(at) for at in places[np.argsort(-support, kind="stable")]]

@@ -7,14 +7,26 @@ import { Player } from "./player.js";
 import { complain } from "./widgets.js";
 import { dotted, fileName, percent, span } from "./words.js";
 
+const GLANCE_MS = 500;
+let last = {}; // the clip that was started last: its key, its player and its button
+
+// A list may be drawn anew while a clip plays. Its new button takes over, and without one it stops.
+setInterval(() => last.element?.isConnected === false && last.player.pause(), GLANCE_MS);
+
 export function playButton({ recording, start, end }, label, stems = null) {
-  const player = Object.assign(new Player(mediaOf(recording, end)), { stems });
-  const onclick = () => (player.playing ? player.pause() : player.play(start).catch(complain));
-  const properties = { type: "button", "aria-label": `Play ${label}`, "aria-pressed": false, onclick };
-  const element = h("button.bare.round", properties, icon("play"));
-  player.addEventListener("change", () => {
-    fill(element, icon(player.playing ? "pause" : "play")).ariaPressed = player.playing;
-  });
+  const key = String([recording, start, end, stems]);
+  const goesOn = last.key === key && last.player.playing;
+  const player = goesOn ? last.player : Object.assign(new Player(mediaOf(recording, end)), { stems });
+  function onclick() {
+    last = { key, player, element };
+    if (player.playing) player.pause();
+    else player.play(start).catch(complain);
+  }
+  const element = h("button.bare.round", { type: "button", "aria-label": `Play ${label}`, onclick });
+  const show = () => (fill(element, icon(player.playing ? "pause" : "play")).ariaPressed = player.playing);
+  player.addEventListener("change", show);
+  if (goesOn) last.element = element;
+  show();
   return element;
 }
 

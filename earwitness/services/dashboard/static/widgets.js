@@ -121,9 +121,12 @@ export async function load(place, make, { quietly = false } = {}) {
   }
   if (place.turn !== turn) return;
   place.ariaBusy = null;
+  const fresh = fill(place.cloneNode(), content);
+  // What has not changed keeps its scroll position and its selected text. A playing clip has a new button.
+  if (quietly && fresh.isEqualNode(place) && !fresh.querySelector("[aria-pressed=true]")) return;
   const controls = () => [...place.querySelectorAll("a, button, input, select, [tabindex]")];
   const focused = controls().indexOf(document.activeElement);
-  fill(place, content);
+  fill(place, [...fresh.childNodes]);
   controls()[focused]?.focus({ preventScroll: true });
 }
 

@@ -14,12 +14,21 @@ import httpx
 
 from earwitness.agents.interpretation.crawl.fetching import FetchError, Manners, Reply, ShutError, Web
 from earwitness.errors import EarwitnessError
-from earwitness.library.plans import Listing
+from earwitness.library.plans import Credit, Listing
 from earwitness.ontology.wikidata import Wikidata
 
 PAGE = 50  # listings that are asked for at a time
 CONTACT = "EARWITNESS_CONTACT"
-MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)  # from strange JSON
+# What strange JSON raises, or a strange address or date in it.
+MISSHAPEN = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+    httpx.InvalidURL,
+)
 Entry = TypeVar("Entry")
 
 
@@ -129,7 +138,7 @@ def listed(entries: Iterable[Entry], read: Callable[[Entry], Listing | None]) ->
     return listings
 
 
-def mentions(listing: Listing, words: str) -> bool:
+def mentions(credit: Credit, words: str) -> bool:
     """Whether each of the words starts a word of its title or its tags."""
-    text = " ".join([listing.credit.title.casefold(), *listing.credit.tags])
+    text = " ".join([credit.title.casefold(), *credit.tags])
     return all(re.search(rf"(?<![^\W_]){word}", text) for word in re.findall(r"[^\W_]+", words.casefold()))

@@ -51,7 +51,7 @@ class Feed(Source):
 
         pairs = ((entry, file) for entry in parsed.entries for file in _audio(entry)[:1])
         older = (urljoin(str(reply.url), address) for address in _links(parsed.feed, "next"))
-        return Page([one for one in listed(pairs, listing) if mentions(one, words)], next(older, None))
+        return Page([one for one in listed(pairs, listing) if mentions(one.credit, words)], next(older, None))
 
 
 def _audio(entry: Any) -> list[Any]:

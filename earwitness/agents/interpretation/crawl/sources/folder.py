@@ -24,7 +24,7 @@ class Folder(Source):
         self.listings = [self._listing(file, file.relative_to(folder)) for file in shuffled]
 
     def search(self, web: Web, words: str, cursor: str) -> Page:
-        start, found = int(cursor or 0), [one for one in self.listings if mentions(one, words)]
+        start, found = int(cursor or 0), [one for one in self.listings if mentions(one.credit, words)]
         return Page(found[start : start + PAGE], str(start + PAGE) if start + PAGE < len(found) else None)
 
     def fetch(self, web: Web, listing: Listing, scratch: Path) -> Path:

@@ -218,20 +218,21 @@ function find({ scene, url, title, author, licence, licence_url: terms, tags, st
 /** Searches are diamonds, tags squares and clips circles. A node grows with its reward. */
 function graph({ nodes, edges, total }) {
   if (!nodes.length) return empty("No steps yet");
-  const at = new Map(
-    nodes.map(({ id, x, y }) => [
-      id,
-      [MARGIN + x * (WIDTH - 2 * MARGIN), MARGIN + y * (HEIGHT - 2 * MARGIN)],
-    ]),
-  );
+  function spread(axis, room) {
+    const [least, most] = [Math.min, Math.max].map((pick) => pick(...nodes.map((node) => node[axis])));
+    return (node) =>
+      MARGIN + (room - 2 * MARGIN) * (most > least ? (node[axis] - least) / (most - least) : 0.5);
+  }
+  const [across, down] = [spread("x", WIDTH), spread("y", HEIGHT)];
+  const at = new Map(nodes.map((node) => [node.id, [across(node), down(node)]]));
   const taken = [];
   function label(node) {
     const [[x, y], text] = [at.get(node.id), node.label.slice(0, 24)];
-    const half = 3.6 * text.length + 4;
+    const half = 4.6 * text.length + 4;
     const middle = Math.min(Math.max(x, half), WIDTH - half);
     if (
       taken.length >= NAMED ||
-      taken.some((one) => Math.abs(one.y - y) < 14 && Math.abs(one.middle - middle) < one.half + half)
+      taken.some((one) => Math.abs(one.y - y) < 18 && Math.abs(one.middle - middle) < one.half + half)
     )
       return null;
     taken.push({ middle, y, half });

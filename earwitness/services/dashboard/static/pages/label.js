@@ -107,6 +107,9 @@ function question(
   new ResizeObserver(() => spectrogram.draw({ from: start, to: end })).observe(spectrogram.element);
   const play = playButton(clip, "the clip");
   play.classList.replace("bare", "primary");
+  const alone = playButton(clip, "it alone", [source]);
+  const warn = () => toast("Separating the sources first, which takes a second analysis.");
+  if (!hasStem) alone.addEventListener("click", warn, { once: true });
   const option = (key, label, words, detail) =>
     button(".answer", [h("kbd", key), h("span.grows", label, h("span.quiet", detail))], () => answer(words));
   const content = [
@@ -122,7 +125,7 @@ function question(
           ` · ${dotted(span(clip), again && "a second opinion")}`,
         ),
       ),
-      hasStem && h("span.row.tight.quiet", "Alone", playButton(clip, "it alone", [source])),
+      h("span.row.quiet", "Alone", alone),
       back && button("", "Back", back, { key: "B" }),
     ),
     spectrogram.element,

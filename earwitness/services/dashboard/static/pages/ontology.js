@@ -7,7 +7,7 @@ import { bind } from "../keys.js";
 import { ask, button, complain, empty, field, load, panel, toast } from "../widgets.js";
 import { counted, dotted, number, short, span } from "../words.js";
 
-const MEMBERS = 4; // of a proposal, the most typical
+const [EXAMPLES, MEMBERS] = [6, 4]; // of a concept, the surest; of a proposal, the most typical
 
 export async function page({ parameters, signal }) {
   const [branches, detail, proposed] = [
@@ -96,7 +96,11 @@ export async function page({ parameters, signal }) {
         "Pick a concept",
         "Its examples play here. The counts are scenes, with all that is narrower.",
       );
-    const { label, facts, examples } = await get("/api/ontology/concept", { label: chosen }, signal);
+    const { label, facts, examples } = await get(
+      "/api/ontology/concept",
+      { label: chosen, limit: EXAMPLES },
+      signal,
+    );
     const { scenes, known } = concepts.get(label);
     const fact = ([name, values]) => [h("dt", name), h("dd", dotted(values))];
     return [

@@ -180,7 +180,7 @@ function listen(moment) {
   const { start, end } = moment;
   const link = h("a", { href: sceneLink(moment) }, start === undefined ? "Open" : clock(start));
   return h(
-    "span.row.tight",
+    "span.row.moment",
     start !== undefined && playButton({ ...moment, end: end ?? start + HEARD }, `from ${clock(start)}`),
     link,
   );

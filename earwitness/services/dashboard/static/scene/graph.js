@@ -75,6 +75,12 @@ export function graph(state) {
     };
   });
 
+  if (arcs.length > LABELLED) {
+    // Most pairs merely follow each other, which would drown those that sound together.
+    for (const { relation, element } of arcs)
+      element.classList.toggle("faint", relation.predicate === "after");
+  }
+
   const caption = h("p.quiet.caption");
   function attend(source) {
     const own = arcs.filter(
