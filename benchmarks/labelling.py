@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from left_out import heard_clips
@@ -169,7 +170,7 @@ def compare_ways(library: list[Sample], held_out: list[Sample], work: Path) -> N
 
 def compare_votes(samples: list[Sample], skills: Sequence[float]) -> dict[str, object]:
     """A tie between votes is broken by chance."""
-    raters, figures = Raters(samples), []
+    raters, figures = Raters(samples), list[list[float]]()
     for seed in range(4 * SEEDS):
         rng, votes, majority = np.random.default_rng(seed), [], []
         for id, truth in raters.truth.items():
@@ -184,10 +185,10 @@ def compare_votes(samples: list[Sample], skills: Sequence[float]) -> dict[str, o
         error = np.abs([one.trust for one in weighed.raters] - np.array(skills)).mean()
         figures.append(
             [
-                np.mean(majority),
-                np.mean([*right.values()]),
+                fmean(majority),
+                fmean(right.values()),
                 len(settled) / len(right),
-                np.mean(settled),
+                fmean(settled),
                 error,
             ]
         )

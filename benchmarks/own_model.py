@@ -35,7 +35,12 @@ def train(clips: list[Clip], folder: Path) -> dict[str, float]:
     for clip in clips:
         (own := folder / "data" / LABELS[clip.label]).mkdir(parents=True, exist_ok=True)
         (own / clip.path.name).symlink_to(clip.path.absolute())
-    command = [Path(sys.executable).with_name("earwitness"), "train", folder / "data", "--json"]
+    command: list[str | Path] = [
+        Path(sys.executable).with_name("earwitness"),
+        "train",
+        folder / "data",
+        "--json",
+    ]
     start = time.perf_counter()
     done = subprocess.run([*command, "--library", folder], check=True, stdout=subprocess.PIPE)
     seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)

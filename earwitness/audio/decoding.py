@@ -1,4 +1,7 @@
-"""Read the audio of any container in blocks: as 16 kHz mono, or as it is."""
+"""Read the audio of any container in blocks: as 16 kHz mono, or as it is.
+
+Where a function takes a `channel`, which counts from 1, it reads the file as if it held no other.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +12,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from earwitness.audio.truncation import is_cut_short
+from earwitness.audio.truncation import is_cut_short, outlasts_its_header
 from earwitness.audio.units import RATE, Floats
 from earwitness.errors import RecordingError
 
@@ -19,11 +22,13 @@ OPPOSED = -0.7  # the correlation below which a channel counts as wired the wron
 UNREADABLE_PACKETS = 3  # tags and stray bytes at a file's ends make a few; more is damage
 
 
-def read_blocks(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Floats]:
+def read_blocks(
+    path: Path, progress: Callable[[float], None] | None = None, channel: int | None = None
+) -> Iterator[Floats]:
     """Blocks of up to one second. A file that proves to be cut short raises after its last block."""
     samples = 0
-    with reading(path) as container:
-        for block in to_mono(_frames(path, container)):
+    with reading(path, channel) as container:
+        for block in to_mono(_frames(path, container), channel):
             samples += len(block)
             if samples > LONGEST_HOURS * 3600 * RATE:
                 raise _too_long(path)
@@ -38,19 +43,18 @@ def read_whole(path: Path) -> Floats:
     return np.concatenate(list(read_blocks(path)))
 
 
-def stream_format(path: Path) -> tuple[int, str]:
+def stream_format(path: Path, channel: int | None = None) -> tuple[int, str]:
     """The sample rate and the channel layout with which the audio starts."""
     with reading(path) as container:
         for frame in _frames(path, container):
-            return frame.sample_rate, frame.layout.name
+            return frame.sample_rate, "mono" if channel else frame.layout.name
     raise RecordingError(path, "holds no audio samples")
 
 
-def read_channels(path: Path, rate: int, layout: str) -> Iterator[Floats]:
+def read_channels(path: Path, rate: int, layout: str, channel: int | None = None) -> Iterator[Floats]:
     """Blocks (sample, channel) of up to one second."""
-    with reading(path) as container:
-        for run in runs(_frames(path, container)):
-            yield from resample(run, rate, layout)
+    with reading(path, channel) as container:
+        yield from to_layout(_frames(path, container), rate, layout, channel)
 
 
 def check_file(path: Path) -> None:
@@ -68,14 +72,22 @@ def has_audio(path: Path) -> bool:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[InputContainer]:
+def reading(path: Path, channel: int | None = None) -> Iterator[InputContainer]:
     try:
         with _open(path) as container:
+            if channel and channel > (count := main_stream(container).codec_context.layout.nb_channels):
+                raise RecordingError(path, f"has no channel {channel}, but only {count}")
             yield container
     except (av.InvalidDataError, av.EOFError) as error:
         raise RecordingError(path, "not audio or video, or damaged or truncated past reading") from error
     except (av.FFmpegError, OSError) as error:
         raise RecordingError(path, f"cannot be read: {error.strerror}") from error
+
+
+def main_stream(container: InputContainer) -> av.AudioStream:
+    stream = container.streams.best("audio") or container.streams.audio[0]
+    assert isinstance(stream, av.AudioStream)
+    return stream
 
 
 def _open(path: Path) -> InputContainer:
@@ -84,7 +96,8 @@ def _open(path: Path) -> InputContainer:
     if not path.stat().st_size:
         raise RecordingError(path, "the file is empty")
     # An absolute path cannot be taken for a URL, and the whitelist keeps playlists off the network.
-    container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
+    options = {"protocol_whitelist": "file", "ignore_length": str(int(outlasts_its_header(path)))}
+    container = av.open(str(path.absolute()), options=options)
     if not container.streams.audio:
         container.close()
         raise RecordingError(path, "holds no audio stream")
@@ -101,7 +114,7 @@ def _check_length(path: Path, container: InputContainer) -> None:
 
 
 def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
-    stream = container.streams.best("audio") or container.streams.audio[0]
+    stream = main_stream(container)
     _check_length(path, container)
     reached, unreadable, last_is_partial = 0.0, 0, False
     for packet in container.demux():  # every stream, as the declared duration is that of the longest
@@ -122,15 +135,21 @@ def _frames(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
         raise RecordingError(path, f"truncated: the audio breaks off after {reached:.1f} s")
 
 
-def runs(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
+def _runs(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
     """Broadcast captures and joined files change their rate or channels midway."""
     return (run for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)))
 
 
-def to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
-    for run in runs(frames):
+def to_layout(
+    frames: Iterable[av.AudioFrame], rate: int, layout: str, channel: int | None = None
+) -> Iterator[Floats]:
+    return (block for run in _runs(frames) for block in _resample(run, rate, layout, channel))
+
+
+def to_mono(frames: Iterable[av.AudioFrame], channel: int | None = None) -> Iterator[Floats]:
+    for run in _runs(frames):
         products = np.zeros(())  # (channel, channel), over all blocks so far
-        for block in resample(run, RATE):
+        for block in _resample(run, RATE, None, channel):
             centred = block - block.mean(axis=0, dtype=np.float64)
             products = products + centred.T @ centred
             powers = products.diagonal()
@@ -138,9 +157,13 @@ def to_mono(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
             yield block @ (signs / len(signs)).astype(np.float32)
 
 
-def resample(frames: Iterable[av.AudioFrame], rate: int, layout: str | None = None) -> Iterator[Floats]:
-    resampler = av.AudioResampler("flt", layout, rate, frame_size=rate)
+def _resample(
+    frames: Iterable[av.AudioFrame], rate: int, layout: str | None, channel: int | None
+) -> Iterator[Floats]:
+    resampler = av.AudioResampler("flt", None if channel else layout, rate, frame_size=rate)
     for frame in chain(frames, [None]):
         for block in resampler.resample(frame):
             samples = np.nan_to_num(block.to_ndarray(), posinf=0, neginf=0).clip(-LOUDEST, LOUDEST)
-            yield samples.reshape(block.samples, -1)
+            samples = samples.reshape(block.samples, -1)
+            # A stretch of a broadcast that has fewer channels gives its last.
+            yield samples[:, [min(channel, samples.shape[1]) - 1]] if channel else samples

@@ -38,17 +38,17 @@ class Block:
 
 
 class Original:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, channel: int | None = None) -> None:
+        self.path, self.channel = path, channel
 
     @cached_property
     def format(self) -> tuple[int, str]:
         """The sample rate, and FFmpeg's name for the channel layout."""
-        return stream_format(self.path)
+        return stream_format(self.path, self.channel)
 
     def blocks(self) -> Iterator[Block]:
         """Each starts on a whole second. The recording's first and last samples fill the outer margins."""
-        rate, pieces = self.format[0], read_channels(self.path, *self.format)
+        rate, pieces = self.format[0], read_channels(self.path, *self.format, self.channel)
         held = next(pieces)
         margin, second = rate * MARGIN // STEPS_PER_SECOND, 0
         seconds = max(1, BLOCK_SAMPLES // (rate * held.shape[1]))

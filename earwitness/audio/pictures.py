@@ -41,17 +41,17 @@ FILTERS = _filters()
 POWERS = (10 ** ((FLOOR + DB_PER_BYTE * np.arange(256)) / 10)).astype(np.float32)  # by byte
 
 
-def draw(path: Path, first: int, count: int, column: int) -> Picture:
+def draw(path: Path, first: int, count: int, column: int, channel: int | None = None) -> Picture:
     """`count` columns of `column` samples, from the `first`. They must start and end on a step."""
     start, end = first * column - MARGIN, (first + count) * column + MARGIN
-    wave = read_mono(path, max(0, start) / RATE, end / RATE)
+    wave = read_mono(path, max(0, start) / RATE, end / RATE, channel)
     return _drawn(wave, MARGIN + min(0, start), count, column)
 
 
-def survey(path: Path, column: int) -> Iterator[Picture]:
+def survey(path: Path, column: int, channel: int | None = None) -> Iterator[Picture]:
     """The whole recording, piece by piece."""
     waiting, lead = list[Floats](), 0
-    for block in chain(read_blocks(path), [None]):
+    for block in chain(read_blocks(path, channel=channel), [None]):
         waiting += [] if block is None else [block]
         while (ahead := sum(map(len, waiting)) - lead) > (0 if block is None else PIECE + MARGIN):
             wave = np.concatenate(waiting)
@@ -59,10 +59,10 @@ def survey(path: Path, column: int) -> Iterator[Picture]:
             waiting, lead = [wave[lead + PIECE - MARGIN :]], MARGIN
 
 
-def sketch(path: Path, times: Iterable[float]) -> Picture:
+def sketch(path: Path, times: Iterable[float], channel: int | None = None) -> Picture:
     """A column from a moment at each time. It misses what lies between them, and has no saliency."""
     powers = []
-    for wave, rate in probe(path, times):
+    for wave, rate in probe(path, times, channel):
         size = rate // SPACING
         frames = sliding_window_view(np.pad(wave, (0, max(0, size - len(wave)))), size)[:: size // 2]
         powers.append(_power(frames[-2:]).mean(axis=0))

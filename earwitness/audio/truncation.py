@@ -1,5 +1,6 @@
-"""Tell whether a file ends before it should. FFmpeg reads such a file without complaint."""
+"""Tell whether a file ends before or after its header says. FFmpeg reads either without complaint."""
 
+import re
 from pathlib import Path
 
 import av
@@ -9,6 +10,8 @@ DECLARE_DURATION = {"caf", "aiff", "flac", "matroska", "mov", "wv"}  # the rest 
 SLACK = 0.5  # seconds; encoder delay and padding stay well below this
 UNKNOWN_SIZES = range(0x7FF00000, 0x80100000), range(0xFFF00000, 0x100000000)  # written to pipes
 LARGEST_OGG_PAGE = 65307
+PADDING = 4096  # bytes after a WAV file's end; copying by blocks may leave so many
+TAG = re.compile(rb"ID3[\2-\4]|APETAGEX|RIFF")
 ASF_HEADER, ASF_PROPERTIES = bytes.fromhex("3026b275"), bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
@@ -28,6 +31,18 @@ def is_cut_short(path: Path, container: InputContainer, reached: float, last_is_
         declared = container.duration / av.time_base
         return reached < declared - min(SLACK, declared / 4)
     return False
+
+
+def outlasts_its_header(path: Path) -> bool:
+    """As a WAV file does whose recorder lost power, or that passed the 4 GB which its header can count."""
+    size, declared = path.stat().st_size, _declared_size(path)
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"WAVE" or not 0 < declared < size - PADDING:
+            return False
+        file.seek(declared + 8 + declared % 2)
+        after = file.read(8)
+    is_chunk = re.fullmatch(rb"[\w ]{4}", after[:4]) and int.from_bytes(after[4:], "little") < size - declared
+    return not (is_chunk or TAG.match(after))
 
 
 def _declared_size(path: Path) -> int:

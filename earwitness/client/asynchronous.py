@@ -40,6 +40,7 @@ class Choices(TypedDict, total=False):
     stems: bool
     transcript: bool
     models: ModelSet | None
+    channel: int | None
     speakers: int | None
     calibration: float | None
     rounds: int

@@ -62,6 +62,10 @@ class Analyses:
         row = self.connection.execute(self._select().limit(1)).one()
         return row.number, Options.model_validate_json(row.options), unpack(row.scene)
 
+    def best_options(self) -> Options | None:
+        spelt = self.connection.scalar(self._select().with_only_columns(analyses.c.options).limit(1))
+        return Options.model_validate_json(spelt) if spelt else None
+
     def all(self) -> list[Analysis]:
         """The best comes last."""
         rows = self.connection.execute(self._select().add_columns(prints).outerjoin(prints))

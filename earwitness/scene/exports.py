@@ -10,6 +10,13 @@ from earwitness.audio.units import RATE
 from earwitness.scene.nodes import Event
 from earwitness.scene.scene import Scene
 
+FORMULA = ("=", "+", "-", "@", "\t", "\r")  # how text starts that a spreadsheet would run
+
+
+def inert(value: object) -> object:
+    """A cell that a spreadsheet shows as it is."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip(' "').startswith(FORMULA) else value
+
 
 def rttm(scene: Scene) -> str:
     file, names = _word(PurePath(scene.recording.path).stem), scene.names()
@@ -23,7 +30,7 @@ def rttm(scene: Scene) -> str:
 def dcase(scene: Scene) -> str:
     """Readers in this field also split on commas and semicolons, so a label is the concept's first name."""
     file = PurePath(scene.recording.path).name
-    if file.startswith(("=", "+", "-", "@", '"')):
+    if file.lstrip(" ").startswith((*FORMULA, '"')):
         file = f"./{file}"  # the same file, but no formula to a spreadsheet
     rows = [
         (file, f"{event.start:.3f}", f"{event.end:.3f}", source.concept.short_label)
@@ -95,7 +102,7 @@ def _line(text: str) -> str:
 
 
 def _table(rows: Iterable[Iterable[object]]) -> str:
-    return "".join("\t".join(_line(str(cell)) for cell in row) + "\n" for row in rows)
+    return "".join("\t".join(_line(str(inert(cell))) for cell in row) + "\n" for row in rows)
 
 
 def _clock(seconds: float) -> str:

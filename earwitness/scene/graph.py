@@ -34,7 +34,7 @@ class SceneGraph:
     ) -> None:
         self.kinds = kinds  # of source, that are looked for
         self.recording, self.audio, self.options, self.progress = recording, audio, options, progress
-        self.original = Original(file)
+        self.original = Original(file, options.channel)
         self.round = 0
         self.hearing: Hearing | None = None
         self.bouts: dict[Lead, Bout] = {}  # every try

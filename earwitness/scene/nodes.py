@@ -47,6 +47,7 @@ class Recording(Origin):
     id: str  # the SHA-256 of the file
     path: str
     duration: float = Field(gt=0)
+    channel: int | None = Field(None, ge=1)  # the only one that was heard
     levels: LoggedLevels | None = None
 
 

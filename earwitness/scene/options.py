@@ -10,6 +10,7 @@ from earwitness.scene.nodes import Node
 ROUNDS = 3
 MOST_ROUNDS = 10
 MOST_SPEAKERS = 100
+MOST_CHANNELS = 512  # FFmpeg's limit
 Depth = Literal["events", "scene"]
 ModelSet = Literal["auto", "full", "compact"]
 Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
@@ -18,6 +19,7 @@ Progress = Callable[[str, float], None]  # a stage's name, and the share of it t
 class Options(Node):
     depth: Depth = "scene"
     transcript: bool = True
+    channel: int | None = Field(None, ge=1, le=MOST_CHANNELS)  # None mixes them all
     speakers: int | None = Field(None, ge=1, le=MOST_SPEAKERS)  # None finds their number
     calibration: float | None = Field(None, ge=0, le=250)  # the dB SPL that a signal at 0 dBFS stands for
     rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)  # those in which the recording may be split further

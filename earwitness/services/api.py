@@ -26,6 +26,7 @@ def analyze(
     depth: Depth = "scene",
     transcript: bool = True,
     models: ModelSet | None = None,
+    channel: int | None = None,
     speakers: int | None = None,
     calibration: float | None = None,
     rounds: int = ROUNDS,
@@ -46,6 +47,7 @@ def analyze(
     options = Options(
         depth=depth,
         transcript=transcript,
+        channel=channel,
         speakers=speakers,
         calibration=calibration,
         rounds=rounds,
@@ -69,6 +71,7 @@ def extract(
     *,
     remove: bool = False,
     out: AnyPath | None = None,
+    channel: int | None = None,
     speakers: int | None = None,
     models: ModelSet | None = None,
     library: AnyPath | None = None,
@@ -77,7 +80,7 @@ def extract(
 
     Returns the new WAV or FLAC file. Raises NotHeardError, which lists what is heard, if one is not there.
     """
-    options = Options(transcript=False, speakers=speakers)
+    options = Options(transcript=False, channel=channel, speakers=speakers)
     asked = check_request(options, True, models)
     target = extract_target(Path(path), words, remove, None if out is None else Path(out))
     from earwitness.services.intake import Intake

@@ -195,6 +195,12 @@ class Archive:
             known.path, "it is gone or has changed. If it has moved, analyse it where it lies"
         )
 
+    def channel(self, known: Known) -> int | None:
+        """The one that its scene is of, if that is not of their mix."""
+        with self.database.reading() as connection:
+            options = Analyses(connection, known.number).best_options()
+        return options.channel if options else None
+
     def recipe(self, known: Known) -> tuple[Options, ModelSet]:
         """What would give its scene again or, after a quick pass, the whole one."""
         with self.database.reading() as connection:

@@ -93,9 +93,9 @@ def place_classes(
     Background, speech and music have none. Two classes stay apart, even where their names mean the same.
     """
     concepts: dict[str, str | None] = dict.fromkeys(labels)
-    words = {label: _words(label) for label in labels if _words(label).casefold() not in NO_CLASS}
+    words = {label: words_of(label) for label in labels if words_of(label).casefold() not in NO_CLASS}
     asked = {
-        words[label]: _words(stated[label]) if label in stated else ""
+        words[label]: words_of(stated[label]) if label in stated else ""
         for label in words
         if label not in CORPORA
     }
@@ -131,7 +131,7 @@ def _placed(asked: Mapping[str, str], ontology: Ontology) -> dict[str, Placement
         return {words: Placer(ontology).by_name(words) or Placement(words, "new") for words in asked}
 
 
-def _words(label: str) -> str:
+def words_of(label: str) -> str:
     words = "".join(filter(str.isprintable, label_sets._plain(label)))
     return words[: LONGEST - len("class ")].strip() or "unnamed"
 

@@ -11,6 +11,7 @@ import fsspec
 from earwitness.errors import EarwitnessError
 from earwitness.library.finds import Clip, Finds, crawled_folder
 from earwitness.library.folder import explaining
+from earwitness.scene.exports import inert
 from earwitness.services.archive import Archive
 
 CREDITS = "credits.csv"
@@ -56,8 +57,6 @@ def place_of(clip: Clip) -> str:
 
 def credits_of(clips: Iterable[Clip]) -> bytes:
     """CSV. The mark at its start tells a spreadsheet that it is UTF-8."""
-    from earwitness.services.cli.tables import _inert as inert
-
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL)  # where semicolons part cells too
     writer.writerow(COLUMNS)
     writer.writerows(

@@ -9,7 +9,7 @@ from earwitness.errors import EarwitnessError
 from earwitness.models.classifiers.card import Card
 from earwitness.ontology.concepts import UNKNOWN, Ontology
 from earwitness.ontology.selection import concepts_called, words_in
-from earwitness.services.classifiers import CORPORA, NO_CLASS, _words
+from earwitness.services.classifiers import CORPORA, NO_CLASS, words_of
 from earwitness.services.placing import Placer
 from earwitness.training.evaluation.matching import Matcher
 
@@ -70,7 +70,7 @@ class Meanings:
         """For a system that can name these concepts."""
         concepts, finer = dict(self.concepts), dict[str, str | None]()
         for label, one in zip(
-            self._waiting, self._placer.place(list(map(_words, self._waiting))), strict=True
+            self._waiting, self._placer.place(list(map(words_of, self._waiting))), strict=True
         ):
             concepts[label] = [one.concept] if one.concept and one.concept != UNKNOWN else []
             if one.verdict == "new" and one.concept:

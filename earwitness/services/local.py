@@ -76,8 +76,11 @@ class Runtime:
     def listen(
         self, path: Path, id: str, progress: Progress = ignore_progress, call: Call = here
     ) -> SceneGraph:
-        audio = call(InterpretationAgent.name, _decode, Original(path), progress)
-        recording = Recording(id=id, path=printable(path.absolute()), duration=audio.size / RATE)
+        channel = self.options.channel
+        audio = call(InterpretationAgent.name, _decode, Original(path, channel), progress)
+        recording = Recording(
+            id=id, path=printable(path.absolute()), duration=audio.size / RATE, channel=channel
+        )
         graph = SceneGraph(recording, path, audio, self.options, progress, self.kinds)
         loop.run(graph, [Placed(agent.name, agent, call) for agent in self.agents])
         return graph
@@ -86,7 +89,7 @@ class Runtime:
 def _decode(original: Original, progress: Progress) -> Track:
     """All of it, so that a bad file fails before any model runs."""
     audio = Track(STEP)
-    for block in read_blocks(original.path, partial(progress, "Reading")):
+    for block in read_blocks(original.path, partial(progress, "Reading"), original.channel):
         audio.append(block)
     return audio
 

@@ -142,10 +142,10 @@ def cut_example(path: Path, start: float, end: float | None) -> Floats:
 
 def stored_example(archive: Archive, id: str, start: float, end: float) -> tuple[str, Floats]:
     """A span of a recording of the library, with its origin."""
-    path, audio = archive.file_of(archive.one(id)), Track(STEP)
+    path, audio = archive.file_of(known := archive.one(id)), Track(STEP)
     if not BRIEFEST <= end - start <= LONGEST:
         raise EarwitnessError(f"an example lasts from {BRIEFEST} s to {LONGEST // 60} minutes")
-    audio.append(read_mono(path, start, end))
+    audio.append(read_mono(path, start, end, archive.channel(known)))
     return f"{printable(path)}@{start:.1f}-{end:.1f}", _audible(path, audio)
 
 

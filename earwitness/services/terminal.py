@@ -68,9 +68,8 @@ class Lane:
 
 def render(scene: Scene, title: str) -> RenderableType:
     about = scene.recording
-    origin = filter(
-        None, (about.started_at and about.started_at.isoformat(" ", "seconds"), about.place, about.device)
-    )
+    start = about.started_at and about.started_at.isoformat(" ", "seconds")
+    origin = filter(None, (about.channel and f"channel {about.channel}", start, about.place, about.device))
     heading = Text("  ").join([plain(title, "bold"), *(plain(part, "dim") for part in origin)])
     parts: list[RenderableType] = [heading, plain(scene.description), ""]
     for table in (_timeline(scene), _findings(scene), _portraits(scene), _transcript(scene)):

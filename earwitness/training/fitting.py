@@ -95,9 +95,8 @@ def run_key(
     examples: Sequence[Example], settings: Settings, preset: "Preset | None", test: Sequence[Example] = ()
 ) -> str:
     heard = [(one.recording or str(one.path), one.start, one.end, one.label) for one in (*examples, *test)]
-    return hashlib.sha256(repr((heard, len(test), settings, preset and preset.text)).encode()).hexdigest()[
-        :16
-    ]
+    parts = heard, len(test), settings, preset and preset.text
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def window_for(shelf: Shelf, examples: Sequence[Example]) -> int:
@@ -134,7 +133,8 @@ def _train(network: nn.Sequential, loader: Loader, plan: Plan, seed: int, checkp
 def _solve(machine: nn.Module, solver: str, inputs: Tensor, labels: Tensor, seed: int) -> None:
     torch.manual_seed(seed)
     if isinstance(machine, Hybrid):
-        machine, inputs = machine.machine, torch.cat(list(map(machine.network.encode, inputs.split(BATCH))))
+        inputs = torch.cat(list(map(machine.network.encode, inputs.split(BATCH))))
+        machine = machine.machine
     if isinstance(machine, Forest):
         solvers.fit_forest(machine, inputs, labels, seed)
     elif isinstance(machine, KernelMachine):

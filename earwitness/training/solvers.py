@@ -39,7 +39,7 @@ def fit_svm(machine: KernelMachine, inputs: Tensor, labels: Tensor) -> None:
         fitted = SVC(C=SVM_C, gamma=float(machine.gamma)).fit(inputs.numpy(), (labels == label).numpy())
         column[fitted.support_] = fitted.dual_coef_[0]
         biases.append(float(fitted.intercept_[0]))
-    used = weights.any(axis=1)
+    used = np.flatnonzero(weights.any(axis=1)).tolist()
     machine.supports, machine.weights = inputs[used], SVM_SHARPNESS * torch.from_numpy(weights[used])
     machine.biases = SVM_SHARPNESS * torch.tensor(biases)
 

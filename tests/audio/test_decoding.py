@@ -136,3 +136,10 @@ def test_tags_in_another_encoding_do_no_harm(tmp_path):
         file.write(tone())
     (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"cafe", b"caf\xe9"))
     assert_is_the_tone(read_whole(tmp_path / "a.wav"))
+
+
+@pytest.mark.parametrize("tail", [b"LIST" + (9000).to_bytes(4, "little"), b"ID3\3\0\0\0\0"])
+def test_a_tag_past_a_wavs_end_is_no_audio(tmp_path, tail):
+    soundfile.write(tmp_path / "a.wav", tone(), RATE)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes() + tail + b"\x7f" * 9000)
+    assert len(read_whole(tmp_path / "a.wav")) == len(tone())

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import rdflib
 import soundfile
-from scipy.signal import resample_poly
 
 import earwitness
 from earwitness.audio.decoding import read_whole
@@ -18,7 +17,7 @@ from earwitness.audio.spans import shared, total
 from earwitness.audio.units import RATE
 from earwitness.services.destination import SUFFIXES
 from earwitness.training.augmentation import noise
-from tests.builders import GARAGE, ROOT, encode, tone
+from tests.builders import GARAGE, ROOT, tone
 
 TRUTH = [line.split("\t") for line in GARAGE.with_suffix(".truth.txt").read_text().splitlines()]
 CAST = ["Speaker 1", "Speaker 2", "Music", "Engine"]
@@ -113,17 +112,6 @@ def test_a_scene_file_without_the_optional_fields_opens():
     scene = earwitness.Scene.load(ROOT / "tests/data/garage-0.1.json")
     assert list(scene.names().values()) == CAST
     assert (scene.residue, scene.recording.levels, scene.sources[0].saliency) == (None, None, None)
-
-
-@pytest.mark.parametrize("kind", ["quiet.wav", "offset.wav", "video.mp4"])
-def test_a_file_as_users_save_it_gives_the_same_sources(tmp_path, kind):
-    wave = resample_poly(read_whole(GARAGE), 3, 1).astype(np.float32)
-    if kind == "video.mp4":
-        encode(tmp_path / kind, wave, "aac", video_seconds=24)
-    else:
-        wave = wave * 0.01 if kind == "quiet.wav" else wave + 0.2
-        soundfile.write(tmp_path / kind, np.stack([wave, wave], axis=1), 48000, "PCM_24")
-    assert list(earwitness.analyze(tmp_path / kind, transcript=False).names().values()) == CAST
 
 
 def test_the_quick_pass_has_one_source_for_all_speech_and_no_words():

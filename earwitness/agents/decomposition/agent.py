@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from earwitness.agents.decomposition import gathering, sounds
-from earwitness.agents.decomposition.events import OVERLAP_RULE, find_events
+from earwitness.agents.decomposition.events import OVERLAP_RULE, find_events, trimmed
 from earwitness.agents.decomposition.measuring import measure
 from earwitness.agents.decomposition.overlaps import part_voices
 from earwitness.agents.decomposition.speakers import diarise
@@ -58,9 +58,11 @@ class DecompositionAgent:
         music = playing if "music" in scene.kinds else []
         scores |= {label: np.maximum(own, scores.get(label, own)) for label, own in taught.items()}
         if not hearing.layers:
-            sources, cues = _numbered(scene, [(SPEECH, speech), (MUSIC, music), *found.items()], scores)
+            talk = trimmed(speech, scores[SPEECH])
+            sources, cues = _numbered(scene, [(SPEECH, talk), (MUSIC, music), *found.items()], scores)
             return [Split("recording", sources, cues, hearing, models=used)]
-        speakers = self._speakers(scene, hearing, speech, scores[OVERLAP])
+        rough = self._speakers(scene, hearing, speech, scores[OVERLAP])
+        speakers = sorted(trimmed(turns, scores[SPEECH]) for turns in rough)
         sources, cues = _numbered(scene, [*((SPEECH, turns) for turns in speakers), (MUSIC, music)], scores)
         parted = part_voices(scene.audio, hearing.layers, speakers, self.models)
         used |= self.models.named(voices=bool(speech), voice_extractor=any(parted), overlaps=any(parted))
@@ -94,7 +96,7 @@ class DecompositionAgent:
             voices = encoder.follow(partial(layer_for_ear, scene.audio, layers, "speech"), speech, steps)
         assert voices
         overlaps = OVERLAP_RULE.spans(both * flags_of(speech, steps))
-        return sorted(diarise(voices, speech, overlaps, scene.options.speakers))
+        return diarise(voices, speech, overlaps, scene.options.speakers)
 
     def _extract(
         self, scene: SceneGraph, layers: Track, leads: list[Lead], music: Sequence[Span] = ()

@@ -37,6 +37,7 @@ OVERLAP_RULE = Rule(least=0.5, hold=0.25, smoothing=3, bridge=3, shortest=3)
 MUSIC_RULE = Rule(least=0.6, hold=0.3, smoothing=11, bridge=15, shortest=15)
 SOUND_RULE = Rule(least=0.2, hold=0.1, smoothing=3, bridge=7, shortest=2)
 TAUGHT_RULE = Rule(least=0.5, hold=0.3, smoothing=1, bridge=7, shortest=2)  # by judgement
+PLAIN_SPEECH = 0.7  # of a turn's highest score; a turn starts a step before that, and ends a step after
 SOUNDING = 0.15  # the score for anything at all that trims a taught sound, whose own times are coarse
 COVERED = 0.7  # of its time; an event this far under a stronger one is probably a second name for it
 STANDS_ALONE = 0.7  # the confidence at which it is kept all the same
@@ -61,6 +62,14 @@ def find_events(
     found |= {name: [s for s in spans if taken[slice(*s)].mean() < COVERED] for name, spans in others.items()}
     found |= {label: join(spans + found.get(label, [])) for label, spans in known.items()}
     return {name: spans for name, spans in found.items() if spans}
+
+
+def trimmed(turns: list[Span], speech: Floats) -> list[Span]:
+    """Without their doubtful ends, which the least noise would move."""
+    scores = (speech[slice(*turn)] for turn in turns)
+    plain = (np.flatnonzero(own >= PLAIN_SPEECH * own.max()).tolist() for own in scores)
+    pairs = zip(turns, plain, strict=True)
+    return [(start + max(0, at[0] - 1), min(end, start + at[-1] + 2)) for (start, end), at in pairs]
 
 
 def sound_events(scores: dict[str, Floats]) -> dict[str, list[Span]]:

@@ -49,7 +49,8 @@ class Cepstrum(Spectrogram):
     """The mean of each MFCC over time."""
 
     def features(self, spectrograms: Tensor) -> Tensor:
-        return spectrograms.mean(dim=2) @ create_dct(COEFFICIENTS, BANDS, "ortho")
+        cosines: Tensor = create_dct(COEFFICIENTS, BANDS, "ortho")
+        return spectrograms.mean(dim=2) @ cosines
 
 
 class FilterBank(Spectrogram):
@@ -121,7 +122,7 @@ def cleaned(wave: Floats) -> Floats:
     wave = np.nan_to_num(reduce_noise(wave, RATE, padding=RATE // 4))
     wave = wave / (np.abs(wave).max() + 1e-9)
     sounding = np.flatnonzero(np.abs(wave) >= FAINT * np.abs(wave).max())
-    return wave[sounding[0] : sounding[-1] + 1]
+    return wave[int(sounding[0]) : int(sounding[-1]) + 1]
 
 
 @cache

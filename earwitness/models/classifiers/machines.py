@@ -9,6 +9,9 @@ from torch import Tensor, nn
 class Standardiser(nn.Module):
     """For each column of vectors, or for whole spectrograms. Each block of columns then gets its share."""
 
+    mean: Tensor
+    deviation: Tensor
+
     def __init__(self, blocks: Sequence[tuple[int, float]] = ()) -> None:
         super().__init__()
         self.widths, self.shares = [width for width, _ in blocks], [share for _, share in blocks]
@@ -29,11 +32,15 @@ class Standardiser(nn.Module):
 class KernelMachine(nn.Module):
     """Logits as weighted sums of RBF kernels."""
 
+    supports: Tensor  # (support, feature)
+    weights: Tensor  # (support, class)
+    biases: Tensor
+    gamma: Tensor
+
     def __init__(self) -> None:
         super().__init__()
-        self.supports = nn.Buffer(torch.empty(0))  # (support, feature)
-        self.weights = nn.Buffer(torch.empty(0))  # (support, class)
-        self.biases, self.gamma = nn.Buffer(torch.empty(0)), nn.Buffer(torch.ones(()))
+        self.supports, self.weights, self.biases = (nn.Buffer(torch.empty(0)) for _ in range(3))
+        self.gamma = nn.Buffer(torch.ones(()))
 
     def kernel(self, inputs: Tensor) -> Tensor:
         return torch.cdist(inputs, self.supports).square_().mul_(-self.gamma).exp_()
@@ -44,6 +51,12 @@ class KernelMachine(nn.Module):
 
 class Forest(nn.Module):
     """The nodes of all trees in a row. Both branches of a leaf lead back to it."""
+
+    roots: Tensor
+    branches: Tensor
+    columns: Tensor
+    votes: Tensor
+    thresholds: Tensor
 
     def __init__(self, classes: int) -> None:
         super().__init__()

@@ -37,7 +37,9 @@ class Convolutions(nn.Sequential):
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        maps: Tensor = super().forward(inputs[:, None])
+        maps = inputs[:, None]
+        for layer in self:
+            maps = layer(maps)
         return maps.flatten(1, 2)
 
 

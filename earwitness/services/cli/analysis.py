@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from earwitness.library.folder import Library
-from earwitness.scene.options import MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, Options
+from earwitness.scene.options import MOST_CHANNELS, MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, Options
 from earwitness.services.api import check_request, extract_target
 from earwitness.services.cli.batch import Job, bar_console, run, told_of
 from earwitness.services.cli.common import (
@@ -29,6 +29,10 @@ from earwitness.services.words import parse_words
 DEFAULT_OUT = Path("earwitness-out")
 ADDRESS = re.compile(r"auto|local|\S+:\d+")
 
+Channel = Annotated[
+    int | None,
+    typer.Option(min=1, max=MOST_CHANNELS, metavar="N", help="Hear this channel alone, not their mix."),
+]
 Speakers = Annotated[
     int | None,
     typer.Option(min=1, max=MOST_SPEAKERS, metavar="N", help="How many people speak, if you know."),
@@ -75,6 +79,7 @@ def analyze(
     use_case: Annotated[
         str | None, typer.Option(metavar="NAME", help="Report only its hits, such as 'outdoor security'.")
     ] = None,
+    channel: Channel = None,
     speakers: Speakers = None,
     calibration: Annotated[
         float | None,
@@ -104,6 +109,7 @@ def analyze(
         options = Options(
             depth=depth,
             transcript=transcript,
+            channel=channel,
             speakers=speakers,
             calibration=calibration,
             rounds=rounds,
@@ -142,6 +148,7 @@ def extract(
     out: Annotated[
         Path | None, typer.Option(help="A new .wav or .flac file, or a folder. Default: NAME-dog.wav, here.")
     ] = None,
+    channel: Channel = None,
     speakers: Speakers = None,
     models: Models = "auto",
     classifier: ClassifierFolder = None,
@@ -149,7 +156,7 @@ def extract(
 ) -> None:
     """Write some of a recording's sources as a track of their own, or take them out."""
     with exiting(WRONG_USE):
-        options = Options(transcript=False, speakers=speakers)
+        options = Options(transcript=False, channel=channel, speakers=speakers)
         model_set = check_request(options, True, models)
         target = extract_target(path, words, remove, out)
     with exiting(FAILED), Bars(bar_console()) as bars:

@@ -10,12 +10,12 @@ from typing import Literal
 
 from rich.cells import cell_len
 
+from earwitness.scene.exports import inert
 from earwitness.services.cli.common import output
 from earwitness.services.terminal import plain
 
 Format = Literal["table", "json", "csv"]
 Rows = Iterable[Mapping[str, object]]
-FORMULA = ("=", "+", "-", "@", "\t", "\r")  # how text starts that a spreadsheet would run
 
 
 def show(columns: Sequence[str], rows: Rows, format: Format = "table") -> None:
@@ -25,8 +25,8 @@ def show(columns: Sequence[str], rows: Rows, format: Format = "table") -> None:
         listed = [{name: row[name] for name in columns} for row in rows]
         return write(json.dumps(listed, ensure_ascii=False, default=_text, indent=1).encode() + b"\n")
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(row[name]) for name in columns] for row in rows)
+    writer.writerow(map(inert, columns))
+    writer.writerows([_text(inert(row[name])) for name in columns] for row in rows)
     write(text.getvalue().encode())
 
 
@@ -55,7 +55,3 @@ def _text(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(timespec="milliseconds" if value.microsecond else "seconds")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _inert(value: object) -> str:
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA) else _text(value)

@@ -96,7 +96,7 @@ class Cluster:
             if one is progress:
                 return Link, (board, job)
             if isinstance(one, Original):
-                return SharedOriginal, file
+                return SharedOriginal, (*file, one.channel)
             return (
                 self._agents.recipe(one) if any(one is agent for agent in runtime.agents) else as_remote(one)
             )

@@ -57,8 +57,8 @@ class SharedTrack(Track):
 class SharedOriginal(Original):
     """FFmpeg needs a file that it can seek in, so an actor that decodes it writes a copy for the while."""
 
-    def __init__(self, suffix: str, refs: list[Ref]) -> None:
-        self.suffix, self.refs = suffix, refs
+    def __init__(self, suffix: str, refs: list[Ref], channel: int | None) -> None:
+        self.suffix, self.refs, self.channel = suffix, refs, channel
 
     @classmethod
     def parts_of(cls, original: Original) -> tuple[str, list[Ref]]:

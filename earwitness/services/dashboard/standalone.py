@@ -23,10 +23,8 @@ def page(scene: Scene, recording: Path | None, stems: Path | None) -> str:
     about, audio, tiles = scene.recording, dict[str, list[str | None]](), dict[int, list[str]]()
     with suppress(RecordingError):
         if recording:
-            tiles, audio = (
-                _tiles(Spectrogram(recording, about.id, about.duration)),
-                {"mix": _audio(recording)},
-            )
+            tiles = _tiles(Spectrogram(recording, about.id, about.duration, about.channel))
+            audio = {"mix": _audio(recording, about.channel)}
     if audio and stems and about.duration <= LONGEST_WITH_STEMS:
         names = ["residue", *(source.id for source in scene.sources)]
         audio |= {name: _audio(stems / f"{name}.wav") for name in names}
@@ -36,8 +34,8 @@ def page(scene: Scene, recording: Path | None, stems: Path | None) -> str:
     return document("scene.html", ("base.css", "scene.css"), "standalone.js", name=name, data=data)[0]
 
 
-def _audio(path: Path) -> list[str | None]:
-    kept = islice(pieces(path, PIECE), LONGEST_AUDIO // PIECE)
+def _audio(path: Path, channel: int | None = None) -> list[str | None]:
+    kept = islice(pieces(path, PIECE, channel), LONGEST_AUDIO // PIECE)
     return [b64encode(one).decode() if one else None for one in kept]
 
 

@@ -33,15 +33,16 @@ class Spectrogram:
     path: Path
     id: str  # of its content, so that nothing is recalled of another file at that path
     duration: float
+    channel: int | None
 
     def count(self, level: int) -> int:
         return math.ceil(self.duration * RATE / (COLUMNS * FINEST << level))
 
     def survey(self) -> Iterator[Picture]:
-        return pictures.survey(self.path, FINEST << SURVEYED)
+        return pictures.survey(self.path, FINEST << SURVEYED, self.channel)
 
     def drawn(self, level: int, index: int) -> bytes:
-        return self._png(pictures.draw(self.path, index * COLUMNS, COLUMNS, FINEST << level))
+        return self._png(pictures.draw(self.path, index * COLUMNS, COLUMNS, FINEST << level, self.channel))
 
     def cut(self, survey: Picture, level: int, index: int) -> bytes:
         count = 1 << (level - SURVEYED)
@@ -50,7 +51,8 @@ class Spectrogram:
 
     def sketched(self, level: int, index: int) -> bytes:
         times = (index * COLUMNS + np.arange(0, COLUMNS, SKETCHED) + SKETCHED / 2) * (FINEST << level) / RATE
-        return self._png(pictures.sketch(self.path, times[times < self.duration]).repeat(SKETCHED, axis=0))
+        sketch = pictures.sketch(self.path, times[times < self.duration], self.channel)
+        return self._png(sketch.repeat(SKETCHED, axis=0))
 
     def _png(self, picture: Picture) -> bytes:
         cells = np.pad(picture, ((0, COLUMNS - len(picture)), (0, 0))).T.astype(np.float32)
@@ -66,7 +68,7 @@ class Spectrogram:
 def _top(spectrogram: Spectrogram) -> float:
     """The level, as a byte, that gets the brightest colour. The recording's gain so does not matter."""
     times = (np.arange(PROBES) + 0.5) * spectrogram.duration / PROBES
-    levels = pictures.sketch(spectrogram.path, times)[:, :ROWS]
+    levels = pictures.sketch(spectrogram.path, times, spectrogram.channel)[:, :ROWS]
     least = max(float(np.median(levels)) + HEADROOM_DB / DB_PER_BYTE, RANGE_DB / DB_PER_BYTE)
     return max(float(levels.max()), least)
 

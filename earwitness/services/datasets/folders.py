@@ -11,7 +11,7 @@ from earwitness.library.tables import SPREADSHEETS
 from earwitness.services.datasets.locating import Locator
 from earwitness.services.datasets.rows import PARTS, Columns, read_rows
 from earwitness.services.inputs import MEDIA, find_recordings
-from earwitness.training.examples import Dataset, Example
+from earwitness.training.examples import Dataset, Example, Part
 
 LAYOUTS = ("metadata/UrbanSound8K.csv", "meta/esc50.csv")  # their other tables hold no labels
 TABLES, TEXTS = {".csv", ".tsv", *SPREADSHEETS}, {".txt", ".ann", ".lab"}
@@ -27,7 +27,7 @@ def read_folder(folder: Path, columns: Columns) -> Dataset:
             unread.append((table, str(error)))
             continue
         places = (table.stem, *table.relative_to(folder).parent.parts)
-        part = next(filter(None, (PARTS.get(place.casefold()) for place in places)), "")
+        part: Part = next((PARTS[name] for name in map(str.casefold, places) if name in PARTS), "")
         data.add(replace(own, examples=[replace(one, split=one.split or part) for one in own.examples]))
     for table, problem in unread:
         if table.suffix.lower() in TABLES:

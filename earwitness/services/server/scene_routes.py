@@ -168,7 +168,8 @@ async def get_clip(service: Served, known: Recording, clip: Annotated[Clip, Quer
         paths = await _stems(service, known, await run_in_threadpool(_scene, service, known), clip.stems)
     else:
         paths = [await run_in_threadpool(file_of, service, known)]
-    content = await run_in_threadpool(listening.clip, paths, clip.start, clip.end)
+    channel = None if clip.stems else await run_in_threadpool(service.archive.channel, known)
+    content = await run_in_threadpool(listening.clip, paths, clip.start, clip.end, channel)
     return Response(content, media_type="audio/wav")
 
 

@@ -1,5 +1,6 @@
 """What it takes to look at a library: spectrograms, novelty, what is heard over time, and the throughput."""
 
+import pathlib
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import timedelta
@@ -61,7 +62,7 @@ async def get_tile(
         raise Refusal(404, "the recording ends before this tile")
     if level < SURVEYED:
         return _png(await run_in_threadpool(spectrogram.drawn, level, index))
-    if (survey := _kept_survey(service, known.id)) is None and not wait:
+    if (survey := _kept_survey(service, spectrogram)) is None and not wait:
         return _png(await run_in_threadpool(spectrogram.sketched, level, index), 202)
     if survey is None:
         _surveying.set(in_turn := _surveying.get(CapacityLimiter(1)))
@@ -115,23 +116,27 @@ def _spectrogram(service: Service, known: Known) -> Spectrogram:
     with service.archive.database.reading() as connection:
         if not (duration := Scenes(connection).duration(known.number)):
             raise LibraryError(f"the library holds no recording {known.id}")
-    return Spectrogram(file_of(service, known), known.id, duration)
+    return Spectrogram(file_of(service, known), known.id, duration, service.archive.channel(known))
 
 
-def _kept_survey(service: Service, id: str) -> Picture | None:
+def _survey_file(service: Service, spectrogram: Spectrogram) -> pathlib.Path:
     """It lies with the cached stems, and so goes when they do, or the recording does."""
+    return stems_folder(service.library, spectrogram.id) / f"survey{spectrogram.channel or ''}.npy"
+
+
+def _kept_survey(service: Service, spectrogram: Spectrogram) -> Picture | None:
     with suppress(OSError, ValueError):
-        return np.asarray(np.load(stems_folder(service.library, id) / "survey.npy", "r"))
+        return np.asarray(np.load(_survey_file(service, spectrogram), "r"))
     return None
 
 
 def _survey(service: Service, spectrogram: Spectrogram) -> Picture:
-    if (kept := _kept_survey(service, spectrogram.id)) is not None:  # made while this request waited
+    if (kept := _kept_survey(service, spectrogram)) is not None:  # made while this request waited
         return kept
     parts = list(takewhile(lambda _: not service.queue.stopping, spectrogram.survey()))
     if service.queue.stopping:
         raise Refusal(503, "the server is stopping", RETRY)
-    survey, path = np.concatenate(parts), stems_folder(service.library, spectrogram.id) / "survey.npy"
+    survey, path = np.concatenate(parts), _survey_file(service, spectrogram)
     if service.archive.scene(spectrogram.id):  # it may have been deleted meanwhile
         with replacing(path) as scratch, scratch.open("wb") as file:
             np.save(file, survey)

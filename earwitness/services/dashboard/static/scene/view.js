@@ -44,7 +44,8 @@ function heading(state, host) {
     const { setting, depth, answers } = state.scene;
     const level = about.levels && `${about.levels.LAeq} ${about.levels.unit} LAeq`;
     const missing = answers.filter(({ sources }) => !Object.keys(sources).length).map(({ words }) => words);
-    const parts = [clock(about.duration, 0), origin(about), level, setting && capital(setting.label)];
+    const length = clock(about.duration, 0) + (about.channel ? `, channel ${about.channel}` : "");
+    const parts = [length, origin(about), level, setting && capital(setting.label)];
     const notes = [
       depth === "events" && "Quick pass",
       missing.length > 0 && `Not heard: ${missing.join(", ")}`,
