@@ -1,5 +1,7 @@
 """The errors that a user can act on. Each message is one line that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -32,3 +34,12 @@ class LibraryError(EarwitnessError):
 
 class QueryError(EarwitnessError):
     """A query or a search is malformed or not allowed, or has run into a limit."""
+
+
+@contextmanager
+def writing_to(folder: Path | str) -> Iterator[None]:
+    """An OSError in here names the folder, which a full disk's does not."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from error

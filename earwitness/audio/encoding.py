@@ -25,7 +25,7 @@ def audio_writer(
 ) -> Iterator[Callable[[Floats], None]]:
     """Yields a function that takes blocks (sample, channel). The suffix picks the container."""
     large = {"rf64": "auto"} if path.suffix.lower() == ".wav" else {}
-    with path.open("wb") as file, av.open(file, "w", container_options=large) as container:
+    with av.open(str(path.absolute()), "w", container_options=large) as container:
         stream = container.add_stream(codec, rate, options, layout=layout)
         assert isinstance(stream, av.AudioStream)
         if codec == "flac":

@@ -5,11 +5,12 @@ import math
 import threading
 import weakref
 from dataclasses import dataclass
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, gettempdir
 
 import numpy as np
 
 from earwitness.audio.units import Floats, Span
+from earwitness.errors import writing_to
 
 IN_MEMORY = 8 * 2**20  # bytes, or two minutes of audio
 BLOCK = 300  # steps
@@ -27,7 +28,7 @@ class Track:
 
     def append(self, values: Floats) -> None:
         """Values need not fill their last row. What they lack reads as zeros."""
-        with self._position:
+        with self._position, writing_to(gettempdir()):
             self._file.seek(0, io.SEEK_END)
             self._file.write(values.astype(np.float32, copy=False).tobytes())
         self.steps = math.ceil(self.size / math.prod(self.row))

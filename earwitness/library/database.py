@@ -1,5 +1,7 @@
 """The library's SQLite file. Any number of processes read it at once, and take turns to write."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,7 +89,14 @@ class Database:
         try:
             yield
         except exc.DatabaseError as error:
-            raise LibraryError(f"cannot use {self.path}: {error.orig}") from error
+            raise LibraryError(f"cannot use {self.path}: {self._lack() or error.orig}") from error
+
+    def _lack(self) -> str | None:
+        """What SQLite calls an I/O error, or a file that it cannot open."""
+        with explaining(self.path):
+            if not os.access(self.path.parent, os.W_OK):
+                return "its folder is read-only, and SQLite needs to write beside it even to read"
+            return "the disk is full" if shutil.disk_usage(self.path.parent).free < 2**20 else None
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Pull one sound, or one of several voices, out of its layer."""
 
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from earwitness.models.checkpoints import load_shipped
 from earwitness.models.classes import NAMES
 from earwitness.models.frames import magnitude_gain
 from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.lanes import on_demand
 from earwitness.models.separators import Extractor, SoundExtractor
 
 
@@ -22,11 +22,11 @@ class Extractors:
     def __init__(self) -> None:
         self.device = best_device()
 
-    @cached_property
+    @on_demand
     def _sounds(self) -> Extractor:
         return load_shipped(SoundExtractor(), "sound_extractor").to(self.device)
 
-    @cached_property
+    @on_demand
     def _voices(self) -> Extractor:
         return load_shipped(Extractor(0), "voice_extractor").to(self.device)
 

@@ -1,7 +1,6 @@
 """One pass over a recording, in which the networks share each window's frame features."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from earwitness.models.checkpoints import load_shipped
 from earwitness.models.classes import DETECTED, TRAITS
 from earwitness.models.frames import WINDOW, FrameEncoder, Scaler, level
 from earwitness.models.hardware import batch_size, best_device, reduced_precision
+from earwitness.models.lanes import on_demand
 from earwitness.models.likeness import Likeness
 from earwitness.models.networks import Detector, Portrayer, by_step
 from earwitness.models.separators import Separator
@@ -44,19 +44,19 @@ class Listener:
         self.encoder = nn.Sequential(FrameEncoder(whisper), load_shipped(Scaler(), "frames")).to(self.device)
         self.detector = load_shipped(Detector(), "detector").to(self.device)
 
-    @cached_property
+    @on_demand
     def separator(self) -> Separator:
         return load_shipped(Separator(), "separator").to(self.device)
 
-    @cached_property
+    @on_demand
     def voices(self) -> VoiceEncoder:
         return load_shipped(VoiceEncoder(), "voices").to(self.device)
 
-    @cached_property
+    @on_demand
     def portrayer(self) -> Portrayer:
         return load_shipped(Portrayer(), "portrayer").to(self.device)
 
-    @cached_property
+    @on_demand
     def likeness(self) -> Likeness:
         return load_shipped(Likeness(), "likeness").to(self.device)
 

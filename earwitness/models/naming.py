@@ -1,7 +1,6 @@
 """Name a sound from its own stem."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from earwitness.models.batching import together
 from earwitness.models.checkpoints import load_shipped
 from earwitness.models.frames import level
 from earwitness.models.hardware import reduced_precision
+from earwitness.models.lanes import on_demand
 from earwitness.models.listener import Listener
 from earwitness.models.networks import FOLLOWED, Follower, Namer, by_step, summarise
 from earwitness.models.spectral import Viewer, loudness, picture
@@ -29,7 +29,7 @@ class StemNamer:
     def __init__(self, listener: Listener) -> None:
         self.listener, self.device = listener, listener.device
 
-    @cached_property
+    @on_demand
     def voters(self) -> list[nn.Module]:
         networks = zip((Namer(), Follower(), Viewer()), self.SLOTS, strict=False)
         return [load_shipped(network, name).to(self.device) for network, name in networks]

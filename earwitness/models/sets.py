@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +24,7 @@ from earwitness.models.full.tasnet import TasNet
 from earwitness.models.full.wespeaker import WeSpeaker
 from earwitness.models.full.whisper import ChosenWhisper
 from earwitness.models.hub import WEIGHTS, Checkpoint
+from earwitness.models.lanes import Lanes, on_demand
 from earwitness.models.likeness import Likeness
 from earwitness.models.listener import Listener
 from earwitness.models.naming import StemNamer
@@ -118,10 +118,11 @@ def prepare(wanted: dict[str, Checkpoint]) -> None:
 class Models:
     def __init__(self, model_set: str = "compact", chosen: dict[str, Checkpoint] | None = None) -> None:
         self.set, self.checkpoints = model_set, checkpoints(model_set) if chosen is None else chosen
+        self.lanes = Lanes.here()
 
     def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """For parts of a recording that need a model, and not each other. The results keep their order."""
-        return map(function, items)
+        return self.lanes.map(function, items)
 
     def named(self, *slots: str, **used: bool) -> dict[str, str]:
         """What fills these slots, and those of the others that were `used`. A slot may be empty."""
@@ -139,54 +140,54 @@ class Models:
         """Embeddings can be compared where this is the same."""
         return shipped_name("likeness")
 
-    @cached_property
+    @on_demand
     def whisper(self) -> Path:
         return whisper_folder()
 
-    @cached_property
+    @on_demand
     def english(self) -> tuple[Path, str] | None:
         return english_checkpoint()
 
-    @cached_property
+    @on_demand
     def listener(self) -> Listener:
         return Listener(self.whisper)
 
-    @cached_property
+    @on_demand
     def likeness(self) -> Likeness:
         return self.listener.likeness
 
-    @cached_property
+    @on_demand
     def namer(self) -> StemNamer:
         return StemNamer(self.listener)
 
-    @cached_property
+    @on_demand
     def extractors(self) -> Extractors:
         return Extractors()
 
-    @cached_property
+    @on_demand
     def tasnet(self) -> TasNet | None:
         return self._load(TasNet, "overlaps")
 
-    @cached_property
+    @on_demand
     def transcriber(self) -> Transcriber:
         chosen = self._load(ChosenWhisper, "transcript")
         return chosen or Transcriber(self.whisper, self.english and self.english[0])
 
-    @cached_property
+    @on_demand
     def text(self) -> TextEncoder:
         encoder = self._load(TextEncoder, "text")
         assert encoder, "both sets have one"
         return encoder
 
-    @cached_property
+    @on_demand
     def tagger(self) -> Tagger | None:
         return self._load(SpectrogramTransformer, "tagger")
 
-    @cached_property
+    @on_demand
     def clap(self) -> Clap | None:
         return self._load(Clap, "zero_shot")
 
-    @cached_property
+    @on_demand
     def voices(self) -> WeSpeaker | None:
         return self._load(WeSpeaker, "voices")
 

@@ -19,6 +19,7 @@ from earwitness.audio.units import HOP, RATE, STEP, Floats
 from earwitness.errors import ModelError
 from earwitness.models.frames import LogMel, level
 from earwitness.models.hardware import best_device
+from earwitness.models.lanes import LANES
 
 CHUNK = 30 * RATE  # samples; the most that Whisper hears at once
 GLIMPSE = 8 * RATE  # samples; enough to tell English, at a fifth of the cost
@@ -86,8 +87,9 @@ class Transcriber:
 class Whisper:
     def __init__(self, folder: Path) -> None:
         device = "cuda" if best_device().type == "cuda" and _has_cublas_12() else "cpu"
+        threads = {"inter_threads": LANES if device == "cpu" else 1, "intra_threads": torch.get_num_threads()}
         self.model = ctranslate2.models.Whisper(
-            str(_converted(folder)), device, compute_type="auto", intra_threads=torch.get_num_threads()
+            str(_converted(folder)), device, compute_type="auto", **threads
         )
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.marks = {token.content: id for id, token in self.tokenizer.get_added_tokens_decoder().items()}

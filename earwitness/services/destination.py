@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from earwitness.errors import EarwitnessError
+from earwitness.errors import EarwitnessError, writing_to
 from earwitness.scene.scene import Scene
 
 SUFFIXES = {
@@ -62,7 +62,10 @@ def check_new(path: Path) -> None:
 def new_file(path: Path) -> Iterator[Path]:
     """Yields a path to write to, which moves into place once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".earwitness-", dir=path.parent) as scratch:
+    with (
+        writing_to(path.parent),
+        tempfile.TemporaryDirectory(prefix=".earwitness-", dir=path.parent) as scratch,
+    ):
         yield Path(scratch, path.name)
         check_new(path)
         Path(scratch, path.name).replace(path)
@@ -92,7 +95,10 @@ class Destination:
     def staging(self, new_stems: bool) -> Iterator[Path]:
         """Yields a folder to write into. Its files replace the earlier ones once all are whole."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".earwitness-", dir=self.folder) as scratch:
+        with (
+            writing_to(self.folder),
+            tempfile.TemporaryDirectory(prefix=".earwitness-", dir=self.folder) as scratch,
+        ):
             yield Path(scratch)
             if new_stems:
                 (self.folder / self.name).mkdir(exist_ok=True)

@@ -16,6 +16,7 @@ from earwitness.agents.decomposition.agent import DecompositionAgent
 from earwitness.agents.interpretation.agent import InterpretationAgent
 from earwitness.agents.ontology.agent import OntologyAgent
 from earwitness.agents.understanding.agent import UnderstandingAgent
+from earwitness.agents.understanding.scribe import EarlyScribe, Scribe
 from earwitness.agents.understanding.wishes import Wish, Wishes
 from earwitness.audio.decoding import read_blocks
 from earwitness.audio.original import Original
@@ -82,8 +83,19 @@ class Runtime:
             id=id, path=printable(path.absolute()), duration=audio.size / RATE, channel=channel
         )
         graph = SceneGraph(recording, path, audio, self.options, progress, self.kinds)
-        loop.run(graph, [Placed(agent.name, agent, call) for agent in self.agents])
+        if call is here and self.models.lanes.count > 1:
+            self._run_in_lanes(graph)
+        else:
+            loop.run(graph, [Placed(agent.name, agent, call) for agent in self.agents])
         return graph
+
+    def _run_in_lanes(self, graph: SceneGraph) -> None:
+        with self.models.lanes.entered(), self.models.lanes.pool() as threads:
+            scribe = EarlyScribe(Scribe(self.models), threads)
+            try:
+                loop.run(graph, [scribe if isinstance(agent, Scribe) else agent for agent in self.agents])
+            finally:
+                scribe.dismissed.set()
 
 
 def _decode(original: Original, progress: Progress) -> Track:
@@ -144,6 +156,7 @@ def _assemble(
     agents: list[loop.Agent] = [
         InterpretationAgent(),
         DecompositionAgent(models, taught),
+        Scribe(models),
         UnderstandingAgent(models, ontology, taught, wishes, classifier),
         OntologyAgent(ontology, [wish.words for wish in wishes], case),
     ]

@@ -45,6 +45,7 @@ def preview(given: Sequence[str], preset: Preset, out: Path, count: int, seed: i
     clips = _clips(given, out)
     with explaining(out):
         out.mkdir(parents=True, exist_ok=True)
+        write_page(out / PAGE, "preview.html", preset=preset, clips=[])  # marks the files as ours
         for earlier in out.glob(OURS):
             earlier.unlink()
         shown = [

@@ -10,6 +10,7 @@ from rich.text import Text
 from earwitness.scene.nodes import Source, listed
 from earwitness.scene.scene import Scene
 
+LINGER = 1  # seconds
 COLOURS = {"speech": "cyan", "music": "magenta", "sound": "green"}
 TRANSCRIPT_LINES = 12
 PHRASES = {
@@ -45,7 +46,10 @@ class Bars(Progress):
         self.stage = self.add_task("Loading models (the first run downloads up to 2.3 GB)", total=None)
 
     def show(self, stage: str, share: float) -> None:
-        if stage != self.tasks[self.stage].description:
+        """Where several recordings are under way, the bar stays with a stage for a while."""
+        if stage != (shown := self.tasks[self.stage]).description:
+            if self.tasks[self.batch].visible and (shown.elapsed or 0) < LINGER:
+                return
             self.reset(self.stage, description=stage, total=1)
         self.update(self.stage, completed=share)
 

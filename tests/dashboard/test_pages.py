@@ -254,10 +254,10 @@ def test_a_crawl_is_started_and_shows_its_graph_and_finds(visit, host, monkeypat
         page.get_by_label("Clips to keep").fill("2")
         visit.press("Start")
         expect(page.get_by_role("heading", name="zork Done")).to_be_visible()
-    expect(page.locator(".clip")).to_have_count(2)
+    expect(page.locator("li.clip")).to_have_count(2)
     expect(page.locator(".crawl-graph circle.kept")).to_have_count(2)
     assert visit.faults() == []
-    page.locator(".clip").get_by_role("link").first.click()
+    page.locator("li.clip").get_by_role("link").first.click()
     expect(page.get_by_role("img", name="Spectrogram")).to_be_visible()
     visit.settled()
 

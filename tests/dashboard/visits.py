@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.server.hosts import TOKEN
 
-PATIENCE = 180_000  # milliseconds
+PATIENCE = 120_000  # milliseconds
 MARKUP = "x <img src=x onerror=alert(1)> <b>bold"
 # Notes each piece of audio that is started: when on the audio clock, from where in it, and its samples.
 EAVESDROP = """

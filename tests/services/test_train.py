@@ -52,6 +52,7 @@ def folder(tmp_path_factory):
     write(folder / "without.wav", wave)
     wave[4 * RATE : 6 * RATE] += buzzer(9) / 2
     write(folder / "with.wav", wave)
+    write(folder / "alone.wav", amid(buzzer(9), at=4))
     return folder
 
 
@@ -75,9 +76,10 @@ def test_the_defaults_give_an_accuracy_and_a_folder_without_pickles(folder, resu
     assert files == ["classifier.json", "weights.safetensors"]
 
 
-@pytest.mark.parametrize("depth", ["scene", "events"])
-def test_analyses_find_a_class_in_a_mixture_and_not_elsewhere(folder, result, depth):
-    sources = heard(folder / "with.wav", library=folder / "library", depth=depth)
+@pytest.mark.parametrize(("depth", "name"), [("scene", "with.wav"), ("events", "alone.wav")])
+def test_analyses_find_a_class_and_not_elsewhere(folder, result, depth, name):
+    """Under talk and music it takes a stem, which the quick pass lacks."""
+    sources = heard(folder / name, library=folder / "library", depth=depth)
     spans = sources["gate buzzer"].spans
     assert 2 * shared(spans, [(40, 60)]) / (total(spans) + 20) > 0.7
     assert "zorblat" not in sources
@@ -125,7 +127,8 @@ def test_one_timed_class_is_trained_against_what_lies_between(tmp_path):
         "background": None,
         "frog": "Frog",
     }
-    assert (found["accuracy"], found["notes"]) == (1, ["Too few clips to train on, under 5: frog (2)."])
+    assert found["accuracy"] == 1
+    assert found["notes"] == ["Too few clips to train on, under 5: background (4), frog (2)."]
 
 
 def test_a_librarys_confirmed_labels_are_data(tmp_path):

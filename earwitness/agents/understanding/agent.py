@@ -1,4 +1,4 @@
-"""Names each bout and each source, writes down what each speaker says, and says what each source is like."""
+"""Names each bout and each source, and says what each source is like."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from earwitness.agents.understanding.matching import fit
 from earwitness.agents.understanding.opinions import Opinions
 from earwitness.agents.understanding.portraits import portray
-from earwitness.agents.understanding.traits.estimates import consensus, estimate
-from earwitness.agents.understanding.transcripts import transcribe
 from earwitness.agents.understanding.verdicts import judge, stem_of
 from earwitness.agents.understanding.wishes import Wish
 from earwitness.agents.understanding.zero_shot import recognise
@@ -21,7 +19,7 @@ from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
 from earwitness.ontology.concepts import Ontology
 from earwitness.scene.bouts import Bout, Heard, pooled_odds
-from earwitness.scene.edits import Edit, Matching, Metering, Naming, Portrayal, Priors, Transcript, Verdicts
+from earwitness.scene.edits import Edit, Matching, Metering, Naming, Portrayal, Priors, Verdicts
 from earwitness.scene.graph import SceneGraph
 from earwitness.scene.nodes import Source
 
@@ -52,7 +50,7 @@ class UnderstandingAgent:
                 edit for source in scene.sources_needing(Portrayal) for edit in self._portray(scene, source)
             ]
         namings = [self._name(scene, source) for source in scene.sources_needing(Naming)]
-        return [*self._judge(scene, scene.hearing), *namings, *self._transcribe(scene)]
+        return [*self._judge(scene, scene.hearing), *namings]
 
     def _judge(self, scene: SceneGraph, hearing: Hearing) -> list[Verdicts]:
         if not (bouts := [bout for bout in scene.bouts.values() if bout.id not in scene.heard]):
@@ -90,18 +88,6 @@ class UnderstandingAgent:
             name: odds for name, odds in pooled_odds(members).items() if name not in (ANY_SOUND, NOTHING)
         }
         return Naming(source.id, scene.versions[source.id], None if cue == ANY_SOUND else cue, guesses)
-
-    def _transcribe(self, scene: SceneGraph) -> Iterator[Transcript]:
-        speakers = [source for source in scene.sources_needing(Transcript) if source.kind == "speech"]
-        if not (speakers and scene.options.transcript and (stems := scene.stems)):
-            return
-        progress = partial(scene.progress, "Transcribing")
-        said = transcribe(speakers, scene.audio, stems, self.models, progress)
-        for speaker in speakers:
-            own = {event.id: said[event.id] for event in speaker.events}
-            language = consensus((estimate(one.language, one.odds), len(one.text)) for one in own.values())
-            texts, version = {id: one.text for id, one in own.items()}, scene.versions[speaker.id]
-            yield Transcript(speaker.id, version, texts, language, models=self.models.named("transcript"))
 
     def _portray(self, scene: SceneGraph, source: Source) -> Iterator[Edit]:
         heard = source.kind != "sound" and scene.options.depth == "scene"

@@ -1,11 +1,14 @@
 """Analyse a batch of recordings in the terminal. A scene is shown once it is safely kept."""
 
 import os
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Console
 
@@ -19,7 +22,10 @@ from earwitness.services.destination import Destination
 from earwitness.services.terminal import Bars, plain, render
 
 if TYPE_CHECKING:
+    from earwitness.models.lanes import Lanes
     from earwitness.services.intake import Outcome
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ def run(
     """Returns how many recordings have their scene."""
     console, done, recalled = bar_console(), 0, 0
     with Bars(console, len(jobs)) as bars, connect(ray) if ray else nullcontext() as cluster:
+        from earwitness.models.lanes import Lanes
         from earwitness.services.intake import Intake
 
         intakes = {
@@ -73,17 +80,12 @@ def run(
             except EarwitnessError as error:
                 return error
 
-        results = (
-            cluster.spread(attempt, jobs, bars.show)
-            if cluster
-            else ((j, attempt(j, bars.show)) for j in jobs)
-        )
-        with closing(results):
+        spread = cluster.spread if cluster else partial(_in_lanes, Lanes.here())
+        with closing(results := spread(attempt, jobs, bars.show)):
             for job, outcome in results:
                 if isinstance(outcome, EarwitnessError):
-                    report(
-                        outcome, console if messages.is_terminal else messages
-                    )  # or the bars would erase it
+                    # Through the bars' console, or they would erase it.
+                    report(outcome, console if messages.is_terminal else messages)
                     if isinstance(outcome, ModelError | LibraryError):
                         break
                 else:
@@ -94,3 +96,17 @@ def run(
     if recalled:
         say(f"The library had {counted(recalled, 'recording')} already. --again analyses anew.")
     return done
+
+
+def _in_lanes(
+    lanes: "Lanes", work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress
+) -> Generator[tuple[Job, Result]]:
+    """In their order. Closing it cancels what is under way."""
+    over = threading.Event()
+
+    def watched(stage: str, done: float) -> None:
+        if over.is_set():
+            raise CancelledError
+        progress(stage, done)
+
+    yield from lanes.map(lambda job: (job, work(job, watched)), jobs, over.set)

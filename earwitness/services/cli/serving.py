@@ -39,6 +39,7 @@ def serve(
     library: LibraryFolder = None,
 ) -> None:
     """Serve the library over HTTP and SPARQL, and analyse what clients submit on Ray."""
+    from earwitness.services.archive import Archive
     from earwitness.services.classifiers import classifier_of
     from earwitness.services.server.access import LOOPBACK, Access, token_of
     from earwitness.services.server.premises import occupying
@@ -54,7 +55,8 @@ def serve(
         suppress(KeyboardInterrupt),
         occupying(opened := Library.at(library, classifier), host, port) as (listener, url),
     ):
-        classifier_of(opened)  # a wrong folder is refused now, and not in every job
+        Archive(opened).size()  # a library or a classifier that cannot be used is refused before Ray starts
+        classifier_of(opened)
         token, made = token_of(opened)
         access = Access(token, host, allow_host or ())
         if made:

@@ -1,9 +1,6 @@
 """The models as an agent's actor sees them. What needs weights is a call to the pool that holds those."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +11,7 @@ from earwitness.models.full.tagger import SpectrogramTransformer, Tagger
 from earwitness.models.full.tasnet import TasNet
 from earwitness.models.full.wespeaker import WeSpeaker
 from earwitness.models.hub import Checkpoint
+from earwitness.models.lanes import Lanes, on_demand
 from earwitness.models.likeness import Likeness
 from earwitness.models.listener import Listener
 from earwitness.models.naming import StemNamer
@@ -27,60 +25,53 @@ AT_ONCE = 16  # windows, bouts or chunks of one recording that are under way
 SLOTS = {"transcriber": "transcript", "tagger": "tagger", "clap": "zero_shot", "tasnet": "overlaps"}
 SLOTS |= {"voices": "voices"}  # by pool, the slot whose checkpoint it loads
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 _lasting = Lasting()
 
 
 class RemoteModels(Models):
-    def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """This is what spreads a long recording over a pool."""
-        with ThreadPoolExecutor(AT_ONCE) as threads:
-            waiting = deque[Future[Result]]()
-            for item in items:
-                waiting.append(threads.submit(function, item))
-                if len(waiting) >= AT_ONCE:
-                    yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
+    def __init__(self, model_set: str, chosen: dict[str, Checkpoint]) -> None:
+        super().__init__(model_set, chosen)
+        self.lanes = Lanes(AT_ONCE, 1)  # this is what spreads a long recording over a pool
 
-    @cached_property
+    @on_demand
     def english(self) -> tuple[Path, str] | None:
         english: tuple[Path, str] | None = self._call("transcriber", "english")
         return english
 
-    @cached_property
+    @on_demand
     def listener(self) -> Listener:
         return _stand_in(Listener, batch=1, **self._batching("listener", "run"))
 
-    @cached_property
+    @on_demand
     def likeness(self) -> Likeness:
         names = "qualities", "resemblance"
         return _stand_in(Likeness, **{one: partial(self._call, "namer", f"likeness.{one}") for one in names})
 
-    @cached_property
+    @on_demand
     def namer(self) -> StemNamer:
         return _stand_in(StemNamer, **self._batching("namer", "hear_all", "embed_all"))
 
-    @cached_property
+    @on_demand
     def extractors(self) -> Extractors:
         return _stand_in(Extractors, **self._batching("extractors", "run"))
 
-    @cached_property
+    @on_demand
     def transcriber(self) -> Transcriber:
         return _stand_in(Transcriber, **self._batching("transcriber", "hear_all"))
 
-    @cached_property
+    @on_demand
     def tagger(self) -> Tagger | None:
         return self._upgrade(SpectrogramTransformer, "tagger", "score_all", "labels")
 
-    @cached_property
+    @on_demand
     def clap(self) -> Clap | None:
         return self._upgrade(Clap, "clap", "logits_all")
 
-    @cached_property
+    @on_demand
     def tasnet(self) -> TasNet | None:
         return self._upgrade(TasNet, "tasnet", "run", "voices")
 
-    @cached_property
+    @on_demand
     def voices(self) -> WeSpeaker | None:
         return self._upgrade(WeSpeaker, "voices", "embed_all")
 
