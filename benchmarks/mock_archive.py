@@ -60,14 +60,15 @@ def drawn(clips: Sequence[Clip], seed: int) -> list[Clip]:
 def sounds_of(data: Path, clips: Sequence[Clip], seed: int) -> list[Sound]:
     """ESC-50's have the titles and authors that they have on Freesound. A title's words may be tags too."""
     rng = random.Random(seed)
-    credits = {m[1]: (m[2], m[3]) for m in CREDIT.finditer((data / "esc50/CREDITS.txt").read_text("utf-8"))}
+    lines = CREDIT.finditer((data / "esc50/CREDITS.txt").read_text("utf-8"))
+    credits = {line[1].split("-")[1]: (line[2], line[3]) for line in lines}  # by Freesound's id
 
     def about(clip: Clip) -> tuple[str, str, str]:
         """Its title, its author and its broad tag."""
         if clip.corpus != "esc50":
             return f"{clip.label.replace('_', ' ')} {clip.group}", f"recordist {clip.group}", GROUPS[-1]
-        name, number = clip.path.stem.rsplit("-", 1)
-        return *credits[name], GROUPS[int(number) // 10]
+        _, id, _, number = clip.path.stem.split("-")
+        return *credits[id], GROUPS[int(number) // 10]
 
     def sound(clip: Clip) -> Sound:
         said = rng.choice([one for one in clips if one.label != clip.label]) if rng.random() < WRONG else clip

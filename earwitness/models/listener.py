@@ -28,6 +28,7 @@ from earwitness.models.voices import VOICE_WIDTH, VoiceEncoder, voice_features
 
 LENGTH = WINDOW // STEP
 OVERLAP = 20  # steps; every moment then has a second of context on both sides in some window
+QUICK_OVERLAP = 6  # for the scores alone; on the validation scenes it costs music's F1 0.9, and no other
 Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # like `map`
 ROWS = {
     "scores": (len(DETECTED),),
@@ -70,8 +71,8 @@ class Listener:
         each: Each = map,
     ) -> Hearing:
         """Windows that touch none of `spans` are skipped. `parts` may ask for layers, voices and traits."""
-        wanted = flags_of(spans, audio.steps)
-        starts = [s for s in window_starts(audio.steps, LENGTH, OVERLAP) if wanted[s : s + LENGTH].any()]
+        wanted, overlap = flags_of(spans, audio.steps), OVERLAP if parts else QUICK_OVERLAP
+        starts = [s for s in window_starts(audio.steps, LENGTH, overlap) if wanted[s : s + LENGTH].any()]
         rows = {part: ROWS[part] for part in ("scores", *parts)} | (
             {"taught": (len(taught.labels),)} if taught else {}
         )

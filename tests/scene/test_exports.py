@@ -9,6 +9,7 @@ from hypothesis import given
 from pyannote.database.util import load_rttm
 
 from earwitness.scene import exports
+from earwitness.scene.nodes import Concept
 from tests.builders import scene, source, sources
 
 
@@ -61,6 +62,12 @@ def test_jams_validates_and_holds_every_event(found):
     loaded = jams.load(io.StringIO(exports.jams(scene(found))), validate=True, strict=True)
     observed = [(o.time, round(o.time + o.duration, 3)) for a in loaded.annotations for o in a.data]
     assert sorted(observed) == times(found)
+
+
+@pytest.mark.parametrize("export", [exports.dcase, exports.raven, exports.audacity])
+def test_a_label_is_no_formula(export):
+    odd = source("s1", "sound", [(0, 1)], Concept(id="ew:own:x", label="=1+1"))
+    assert "'=1+1" in rows(export(scene([odd])))[-1]
 
 
 def test_a_file_name_is_no_formula(ontology):

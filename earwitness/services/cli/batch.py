@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from earwitness.errors import EarwitnessError, LibraryError, ModelError, Recordi
 from earwitness.library.folder import Library
 from earwitness.library.origins.clues import Clues
 from earwitness.scene.options import ModelSet, Options, Progress
-from earwitness.services.cli.common import counted, messages, output, report, say
+from earwitness.services.cli.common import counted, messages, note, output, report, say
 from earwitness.services.cluster.session import connect
 from earwitness.services.destination import Destination
 from earwitness.services.terminal import Bars, plain, render
@@ -64,7 +64,13 @@ def run(
 ) -> int:
     """Returns how many recordings have their scene."""
     console, done, recalled = bar_console(), 0, 0
-    with Bars(console, len(jobs)) as bars, connect(ray) if ray else nullcontext() as cluster:
+    with (
+        _interruptible(
+            lambda: f"Stopped after {done:,} of {counted(len(jobs), 'recording')}.", store and not again
+        ),
+        Bars(console, len(jobs)) as bars,
+        connect(ray) if ray else nullcontext() as cluster,
+    ):
         from earwitness.models.lanes import Lanes
         from earwitness.services.intake import Intake
 
@@ -89,13 +95,22 @@ def run(
                     if isinstance(outcome, ModelError | LibraryError):
                         break
                 else:
+                    done, recalled = done + 1, recalled + outcome.recalled
                     if job.named or job.options.use_case or not outcome.recalled:
                         output.print(render(outcome.scene, str(job.path)))
-                    done, recalled = done + 1, recalled + outcome.recalled
                 bars.advance(bars.batch)
     if recalled:
         say(f"The library had {counted(recalled, 'recording')} already. --again analyses anew.")
     return done
+
+
+@contextmanager
+def _interruptible(reached: Callable[[], str], resumes: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(reached() + " The same command does the rest." * resumes)
+        raise
 
 
 def _in_lanes(
