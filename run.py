@@ -4,6 +4,7 @@ Usage: python3 run.py analyze FILE...    or any other `earwitness` command
        python3 run.py test [PYTEST OPTIONS]
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+# Ray's tests have the machine to themselves, as its actors give way to any other process.
+ALL_TESTS = [["-n", "2", "--dist", "loadfile", "--ignore", "tests/cluster"], ["tests/cluster"]]
 
 
 def set_up() -> None:
@@ -36,6 +39,7 @@ def set_up() -> None:
         ".[dev]",
     ]
     subprocess.run([python, "-m", "uv", *install], cwd=ROOT, check=True)
+    compileall.compile_dir(ROOT / "earwitness", quiet=1)  # uv leaves out an editable package
     stamp.write_bytes(wanted)
 
 
@@ -48,7 +52,8 @@ def main(arguments: list[str]) -> int:
         )
         return 1
     if arguments[:1] == ["test"]:
-        return subprocess.call([PROGRAMS / "pytest", *arguments[1:]], cwd=ROOT)
+        runs = [arguments[1:]] if arguments[1:] else ALL_TESTS
+        return max(subprocess.call([PROGRAMS / "pytest", *options], cwd=ROOT) for options in runs)
     return subprocess.call([PROGRAMS / "earwitness", *arguments])
 
 

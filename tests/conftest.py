@@ -11,6 +11,7 @@ from tests.builders import GARAGE
 
 # Ray reads this once, and collecting the tests imports it before any of them starts one.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for xdist's workers, whose idle threads would spin
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

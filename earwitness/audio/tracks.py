@@ -4,12 +4,13 @@ import io
 import math
 import threading
 import weakref
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile, gettempdir
 
 import numpy as np
 
-from earwitness.audio.units import Floats, Span
+from earwitness.audio.units import Flags, Floats, Span
 from earwitness.errors import writing_to
 
 IN_MEMORY = 8 * 2**20  # bytes, or two minutes of audio
@@ -58,16 +59,31 @@ class Track:
         """One value of each row."""
         return np.concatenate([self.read(*span)[:, index].copy() for span in self.blocks(10 * BLOCK)])
 
-    def columns(self) -> Floats:
-        """All of it, value by value, in one pass."""
-        columns = np.empty((*self.row, self.steps), np.float32)
-        for start, end in self.blocks(10 * BLOCK):
-            columns[:, start:end] = self.read(start, end).T
-        return columns
-
     def blocks(self, length: int = BLOCK) -> list[Span]:
         """The track cut into spans of up to `length` steps."""
         return [(start, min(start + length, self.steps)) for start in range(0, self.steps, length)]
+
+
+class Columns(Mapping[str, Floats]):
+    """A track's columns by name, with zeros in the steps that are not `kept`. They too wait on disk."""
+
+    def __init__(self, track: Track, names: Sequence[str], kept: Flags) -> None:
+        self._places, self._blocks = {name: at for at, name in enumerate(names)}, track.blocks(10 * BLOCK)
+        self._turned = Track()
+        for start, end in self._blocks:
+            self._turned.append(track.read(start, end).T * kept[start:end])
+
+    def __getitem__(self, name: str) -> Floats:
+        column, at = np.empty(self._blocks[-1][1], np.float32), self._places[name]
+        for start, end in self._blocks:
+            self._turned.fill(start * len(self) + at * (end - start), column[start:end])
+        return column
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Answers the interpretation agent's requests with sources, and measures them."""
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,8 +12,8 @@ from earwitness.agents.decomposition.measuring import measure
 from earwitness.agents.decomposition.overlaps import part_voices
 from earwitness.agents.decomposition.speakers import diarise
 from earwitness.audio.spans import flags_of, join
-from earwitness.audio.tracks import Hearing, Track
-from earwitness.audio.units import STEPS_PER_SECOND, Flags, Floats, Span
+from earwitness.audio.tracks import Columns, Hearing, Track
+from earwitness.audio.units import STEPS_PER_SECOND, Floats, Span
 from earwitness.models.classes import DETECTED, MUSIC, OVERLAP, SPEECH, confidence
 from earwitness.models.sets import Models
 from earwitness.models.taught import Taught
@@ -49,14 +50,15 @@ class DecompositionAgent:
     def _split_recording(self, scene: SceneGraph, spans: list[Span]) -> list[Edit]:
         hearing, used = self._hear(scene, spans)
         audible = flags_of(spans, scene.audio.steps)
-        scores = _by_name(DETECTED, hearing.scores, audible)
-        taught = (
-            _by_name(self.taught.labels, hearing.taught, audible) if self.taught and hearing.taught else {}
-        )
+        scores: Mapping[str, Floats] = Columns(hearing.scores, DETECTED, audible)
+        taught: Mapping[str, Floats] = {}
+        if self.taught and hearing.taught:
+            taught = Columns(hearing.taught, self.taught.labels, audible)
         found = find_events(scores, taught, scene.kinds, quick=not hearing.layers)
         speech, playing = found.pop(SPEECH, []), found.pop(MUSIC, [])
         music = playing if "music" in scene.kinds else []
-        scores |= {label: np.maximum(own, scores.get(label, own)) for label, own in taught.items()}
+        surest = {name: np.maximum(taught[name], scores.get(name, 0)) for name in found if name in taught}
+        scores = ChainMap(surest, scores)  # type: ignore[arg-type]  # nothing is written to it
         if not hearing.layers:
             talk = trimmed(speech, scores[SPEECH])
             sources, cues = _numbered(scene, [(SPEECH, talk), (MUSIC, music), *found.items()], scores)
@@ -127,14 +129,8 @@ class DecompositionAgent:
         return Split("sounds", sources, cues, patches=patches, members=members)
 
 
-def _by_name(names: Sequence[str], scores: Track, audible: Flags) -> dict[str, Floats]:
-    columns = scores.columns()
-    columns *= audible
-    return dict(zip(names, columns, strict=True))
-
-
 def _numbered(
-    scene: SceneGraph, found: list[tuple[str, list[Span]]], scores: dict[str, Floats]
+    scene: SceneGraph, found: list[tuple[str, list[Span]]], scores: Mapping[str, Floats]
 ) -> tuple[list[Source], dict[str, str]]:
     """The sources, and by id what each was found as."""
     pairs = {f"s{number}": pair for number, pair in enumerate((pair for pair in found if pair[1]), 1)}

@@ -1,7 +1,7 @@
 """Turn the detector's scores into events."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +48,7 @@ FAIR_GUESS = 0.2  # the mean score at which such a sound goes to its likeliest c
 
 
 def find_events(
-    scores: dict[str, Floats], taught: dict[str, Floats], kinds: Collection[Kind], quick: bool
+    scores: Mapping[str, Floats], taught: Mapping[str, Floats], kinds: Collection[Kind], quick: bool
 ) -> dict[str, list[Span]]:
     """The spans of speech, music and each sound. What a taught sound is mistaken for gives way."""
     found = {SPEECH: SPEECH_RULE.spans(scores[SPEECH])} if "speech" in kinds else {}
@@ -72,7 +72,7 @@ def trimmed(turns: list[Span], speech: Floats) -> list[Span]:
     return [(start + max(0, at[0] - 1), min(end, start + at[-1] + 2)) for (start, end), at in pairs]
 
 
-def sound_events(scores: dict[str, Floats]) -> dict[str, list[Span]]:
+def sound_events(scores: Mapping[str, Floats]) -> dict[str, list[Span]]:
     """The spans of each sound that is heard, in order of first appearance."""
     candidates = []
     for sound in SOUNDS:
@@ -90,13 +90,13 @@ def sound_events(scores: dict[str, Floats]) -> dict[str, list[Span]]:
     return found
 
 
-def with_leftovers(events: dict[str, list[Span]], scores: dict[str, Floats]) -> dict[str, list[Span]]:
+def with_leftovers(events: dict[str, list[Span]], scores: Mapping[str, Floats]) -> dict[str, list[Span]]:
     """For the quick pass. Scores too low to show a sound step by step may still agree over its whole span."""
     sounding = scores[ANY_SOUND] > SURE_OF_A_SOUND
     explained = widen((span for spans in events.values() for span in spans), TAIL, len(sounding))
     left = [(a, b) for a, b in spans_of(sounding & ~flags_of(explained, len(sounding))) if b - a >= SHORTEST]
     found = defaultdict(list, {sound: list(spans) for sound, spans in events.items()})
-    means = [[scores[sound][slice(*span)].mean() for span in left] for sound in SOUNDS]
+    means = [[own[slice(*span)].mean() for span in left] for own in map(scores.__getitem__, SOUNDS)]
     for span, row in zip(left, np.transpose(means), strict=True):
         found[list(SOUNDS)[row.argmax()] if row.max() > FAIR_GUESS else ANY_SOUND].append(span)
     joined = {sound: join(spans, SOUND_RULE.bridge) for sound, spans in found.items()}

@@ -122,7 +122,7 @@ def cleaned(wave: Floats) -> Floats:
     wave = np.nan_to_num(reduce_noise(wave, RATE, padding=RATE // 4))
     wave = wave / (np.abs(wave).max() + 1e-9)
     sounding = np.flatnonzero(np.abs(wave) >= FAINT * np.abs(wave).max())
-    return wave[int(sounding[0]) : int(sounding[-1]) + 1]
+    return np.asarray(wave[sounding[0] : sounding[-1] + 1], np.float32)
 
 
 @cache
