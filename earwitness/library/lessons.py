@@ -11,8 +11,6 @@ import numpy as np
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
-from earwitness.audio.decoding import read_whole
-from earwitness.audio.encoding import write_audio
 from earwitness.audio.units import RATE, Floats
 from earwitness.errors import LibraryError
 from earwitness.library.folder import Library, explaining, read, replacing, write
@@ -53,6 +51,8 @@ class Lessons:
         return self.keep(label, parent, new)
 
     def keep(self, label: str, parent: str | None, new: Iterable[tuple[Example, Floats]]) -> Lesson:
+        from earwitness.audio.encoding import write_audio  # a query reads the lessons, and needs no FFmpeg
+
         folder = self._folder_of(label)
         with explaining(folder), FileLock(self.folder / ".lock"):
             lesson = read(Lesson, folder / RECORD) if (folder / RECORD).exists() else Lesson(label=label)
@@ -97,6 +97,8 @@ class Lessons:
         self, lesson: Lesson, example: Example, key: str, embed: Callable[[Floats], Floats]
     ) -> Floats:
         """Worked out once for each `key`, which names the weights."""
+        from earwitness.audio.decoding import read_whole
+
         path = self.path_of(lesson, example)
         cached = path.with_suffix(f".{hashlib.sha256(key.encode()).hexdigest()[:8]}.npy")
         with suppress(OSError, ValueError, EOFError):

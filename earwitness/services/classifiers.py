@@ -81,10 +81,6 @@ def use(library: Library, model: str) -> None:
     library.set(classifier=home.name)
 
 
-def concepts_for(labels: Sequence[str], ontology: Ontology) -> dict[str, str | None]:
-    return place_classes(labels, {}, ontology)[0]
-
-
 def place_classes(
     labels: Sequence[str], stated: Mapping[str, str], ontology: Ontology
 ) -> tuple[dict[str, str | None], dict[str, str | None]]:

@@ -1,11 +1,9 @@
 """`earwitness analyze` and `earwitness extract`."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from earwitness.library.folder import Library
 from earwitness.scene.options import MOST_CHANNELS, MOST_ROUNDS, MOST_SPEAKERS, ROUNDS, Depth, Options
@@ -27,7 +25,6 @@ from earwitness.services.terminal import Bars
 from earwitness.services.words import parse_words
 
 DEFAULT_OUT = Path("earwitness-out")
-ADDRESS = re.compile(r"auto|local|\S+:\d+")
 
 Channel = Annotated[
     int | None,
@@ -37,15 +34,6 @@ Speakers = Annotated[
     int | None,
     typer.Option(min=1, max=MOST_SPEAKERS, metavar="N", help="How many people speak, if you know."),
 ]
-
-
-class Analyze(TyperCommand):
-    """Typer has no option whose value may be left out, as that of --ray may."""
-
-    def parse_args(self, context: Any, words: list[str]) -> list[str]:
-        pairs = zip(words, [*words[1:], ""], strict=False)
-        spelt = ["--ray=local" if w == "--ray" and not ADDRESS.fullmatch(after) else w for w, after in pairs]
-        return super().parse_args(context, spelt)
 
 
 def analyze(

@@ -11,9 +11,7 @@ from earwitness.errors import QueryError, RecordingError
 from earwitness.library.folder import DATABASE, Library
 from earwitness.library.found import Found
 from earwitness.ontology.cookbook import cookbook
-from earwitness.services.api import model_set
 from earwitness.services.cli import tables
-from earwitness.services.cli.batch import Job, run
 from earwitness.services.cli.common import (
     FAILED,
     LibraryFolder,
@@ -142,6 +140,9 @@ def _show(found: list[Found]) -> None:
 
 
 def _deepen(found: list[Found], library: Path | None) -> None:
+    from earwitness.services.api import model_set
+    from earwitness.services.cli.batch import Job, run
+
     jobs = []
     with opened(library) as archive:
         shallow = archive.shallow({hit.recording for hit in found})

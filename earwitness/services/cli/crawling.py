@@ -10,7 +10,6 @@ import typer
 
 from earwitness.errors import EarwitnessError
 from earwitness.library.plans import CRAWLERS, KEEP, MEGABYTES, MOST_CRAWLERS, MOST_KEPT, TRIES, Licences
-from earwitness.services.cli.analysis import Analyze
 from earwitness.services.cli.common import (
     FAILED,
     WRONG_USE,
@@ -29,7 +28,6 @@ from earwitness.services.foraging import Harvest, at_hand, carry_out, plan_of
 if TYPE_CHECKING:
     from earwitness.services.archive import Archive
 
-app = typer.Typer()
 PROBLEMS = 5  # that are told; --json has them all
 
 Keep = Annotated[int, typer.Option(min=1, max=MOST_KEPT, metavar="N", help="The most clips to keep.")]
@@ -50,7 +48,6 @@ Ray = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
-@app.command(cls=Analyze)
 def crawl(
     source: Annotated[
         str | None,
@@ -121,7 +118,6 @@ def crawl(
     raise typer.Exit(FAILED * (harvest.crawl.state == "failed"))
 
 
-@app.command(cls=Analyze)
 def learn(
     label: Annotated[
         list[str] | None,

@@ -26,7 +26,6 @@ from earwitness.services.terminal import plain
 if TYPE_CHECKING:
     from earwitness.training.evaluation.figures import Evaluation
 
-app = typer.Typer()
 PROBLEMS = 10  # that are printed; the report and the JSON hold more
 SHARES = {
     "accuracy": "Accuracy",
@@ -55,7 +54,6 @@ COLUMNS = {
 }
 
 
-@app.command()
 def evaluate(
     data: Annotated[
         str,
@@ -152,7 +150,6 @@ def _show(result: "Evaluation") -> None:
         say(f"Wrote {result.report}")
 
 
-@app.command()
 def augment(
     paths: Annotated[list[str], typer.Argument(help="Files, folders, or spans such as yard.wav@1:02-1:05.")],
     preset: Annotated[

@@ -16,10 +16,7 @@ if TYPE_CHECKING:
     from earwitness.services.archive import Archive
     from earwitness.services.novelty import Ranked
 
-app = typer.Typer()
 
-
-@app.command()
 def novelty(
     paths: Annotated[
         list[Path] | None,

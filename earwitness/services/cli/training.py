@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from earwitness.services.training import Trained
 
 INTERRUPTED = 130  # the exit status
-app = typer.Typer()
 Data = Annotated[
     str,
     typer.Argument(
@@ -47,7 +46,6 @@ GroupColumn = Annotated[
 ]
 
 
-@app.command()
 def train(
     data: Data,
     arch: Annotated[Name, typer.Option(case_sensitive=False, help="The architecture.")] = "head",
