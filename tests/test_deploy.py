@@ -121,7 +121,7 @@ def unknown(call):
     while hasattr(command, "commands"):
         if (name := words.pop(0)) not in command.commands:
             return [name]
-        command = command.commands[name]
+        command = command.resolve_command(command.context_class(command), [name])[1]
     options = {option for parameter in command.params for option in parameter.opts}
     return [word for word in words if word.startswith("-") and word.split("=")[0] not in options]
 

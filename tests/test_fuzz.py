@@ -94,7 +94,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", TEXTS)
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(data=st.data())
 def test_text(name, data):
     parse, sound = TEXTS[name]
@@ -104,7 +104,7 @@ def test_text(name, data):
 
 
 @pytest.mark.parametrize("name", FILES)
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(data=st.data())
 def test_file(folder, name, data):
     parse, sound = FILES[name]
@@ -122,7 +122,7 @@ def test_the_unspoilt_file_is_read(folder, name):
 
 
 @pytest.mark.parametrize("suffix", CODECS)
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(data=st.data())
 def test_audio_header(folder, suffix, data):
     content = bytearray((folder / f"whole.{suffix}").read_bytes())

@@ -1,10 +1,13 @@
 """On a real embedded Ray with one logical GPU."""
 
 import ipaddress
+import json
 import os
 import signal
 import threading
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import psutil
@@ -15,6 +18,7 @@ from hypothesis import strategies as st
 
 from benchmarks.comparison import difference
 from earwitness import RecordingError
+from earwitness.agents.interpretation.crawl.sources.feed import Feed
 from earwitness.audio.decoding import read_whole
 from earwitness.audio.units import RATE
 from earwitness.library.folder import Library
@@ -22,6 +26,7 @@ from earwitness.scene.options import Options
 from earwitness.services.cluster.session import connect
 from earwitness.services.destination import Destination
 from earwitness.services.intake import Intake
+from tests.archives import buzz, knocks, podcast, rush
 from tests.builders import GARAGE, amid, buzzer, track
 from tests.shelves import run
 
@@ -116,6 +121,16 @@ def test_taught_sounds_and_open_words_reach_the_actors(intake, tmp_path):
     scene = intake(**words).analyze(tmp_path / "2.wav").scene
     assert "gate buzzer" in scene.labels
     assert_alike(scene, intake(None, **words).analyze(tmp_path / "2.wav").scene)
+
+
+def test_crawler_actors_share_one_rate_limit_and_their_finds_become_scenes(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("earwitness.services.cluster.session.connect", lambda _: nullcontext(cluster))
+    with podcast({"buzz": buzz(0), "knocks": knocks(0), "rush": rush(0), "text": b"<html>"}) as site:
+        result = run(tmp_path, "crawl", f"{site.url}/feed", "--ray", "--crawlers", 2, "--json")
+    told = json.loads(result.stdout)
+    assert (sorted(one["title"] for one in told["kept"]), told["failed"]) == (["buzz", "knocks", "rush"], 1)
+    assert len(site.requests) == 5
+    assert min(later.at - earlier.at for earlier, later in pairwise(site.requests)) >= Feed.PAUSE
 
 
 def test_a_bad_file_is_named_as_the_user_named_it(intake, tmp_path):

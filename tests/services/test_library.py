@@ -137,7 +137,7 @@ def test_only_the_hits_of_a_search_are_deepened(tmp_path, library, analysed):
     assert "cannot find the 2 recordings" in run(library, "search", "--like", GARAGE).stderr
     for deepened in ("1 recording,", "0 recordings,"):
         assert f"Deepened {deepened}" in run(library, "search", "speech", "--deepen").stdout
-    assert analysed == ["buzz.wav", "talk.wav", "talk.wav"]
+    assert sorted(analysed) == ["buzz.wav", "talk.wav", "talk.wav"]
     assert [Path(hit.path).name for hit in earwitness.search("filters", library=library)] == ["talk.wav"]
 
 
