@@ -79,7 +79,7 @@ class FrameEncoder(nn.Module):
     def __init__(self, whisper: Path) -> None:
         super().__init__()
         self.log_mel = LogMel()
-        with torch.device("meta"):
+        with torch.random.fork_rng([]):  # not on the meta device, which takes seconds to import
             self.conv1 = nn.Conv1d(80, CHANNELS, 3, padding=1)
             self.conv2 = nn.Conv1d(CHANNELS, CHANNELS, 3, stride=2, padding=1)
             self.positions = nn.Parameter(torch.empty(1500, CHANNELS))

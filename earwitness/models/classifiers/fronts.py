@@ -15,6 +15,7 @@ from earwitness.audio.units import FRAMES_PER_STEP, RATE, STEP, Floats
 from earwitness.models.checkpoints import load_shipped, whisper_folder
 from earwitness.models.frames import WIDTH, FrameEncoder, LogMel, Scaler, level
 from earwitness.models.hardware import best_device, reduced_precision
+from earwitness.models.lanes import Lanes
 from earwitness.models.likeness import EMBEDDING, Likeness
 from earwitness.models.naming import ROUNDED
 from earwitness.models.networks import summarise
@@ -73,10 +74,12 @@ class Frames(Spectrogram):
         mels: Tensor = LogMel()(level(torch.from_numpy(np.stack(padded))))
         return mels
 
-    @torch.no_grad()
     def features(self, spectrograms: Tensor) -> Tensor:
-        return torch.stack(list(map(self._row, spectrograms)))
+        _encoder(), likeness()  # or each lane would load its own
+        with (lanes := Lanes.here()).entered():
+            return torch.stack(list(lanes.map(self._row, spectrograms)))
 
+    @torch.no_grad()
     def _row(self, mel: Tensor) -> Tensor:
         """Whisper's input has two columns for each frame."""
         loudness = (10 ** (4 * mel)).sum(dim=0).view(-1, 2).mean(dim=1).sqrt()

@@ -16,6 +16,7 @@ from earwitness.services.cli.common import (
     LibraryFolder,
     Models,
     exiting,
+    loading,
     say,
 )
 from earwitness.services.cli.models import ClassifierFolder
@@ -148,7 +149,8 @@ def extract(
         model_set = check_request(options, True, models)
         target = extract_target(path, words, remove, out)
     with exiting(FAILED), Bars(bar_console()) as bars:
-        from earwitness.services.intake import Intake
+        with loading():
+            from earwitness.services.intake import Intake
 
         intake = Intake(options, model_set, Library.at(library, classifier), store=False)
         names = intake.extract(path, words, remove, target, bars.show)

@@ -16,7 +16,7 @@ from earwitness.errors import EarwitnessError, LibraryError, ModelError, Recordi
 from earwitness.library.folder import Library
 from earwitness.library.origins.clues import Clues
 from earwitness.scene.options import ModelSet, Options, Progress
-from earwitness.services.cli.common import counted, messages, note, output, report, say
+from earwitness.services.cli.common import counted, loading, messages, note, output, report, say
 from earwitness.services.cluster.session import connect
 from earwitness.services.destination import Destination
 from earwitness.services.terminal import Bars, plain, render
@@ -71,8 +71,9 @@ def run(
         Bars(console, len(jobs)) as bars,
         connect(ray) if ray else nullcontext() as cluster,
     ):
-        from earwitness.models.lanes import Lanes
-        from earwitness.services.intake import Intake
+        with loading():
+            from earwitness.models.lanes import Lanes
+            from earwitness.services.intake import Intake
 
         intakes = {
             o: Intake(o, models, library, store, again, cluster) for o in {job.options for job in jobs}

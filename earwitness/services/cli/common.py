@@ -1,5 +1,7 @@
 """What the commands share: options, consoles and the reporting of errors."""
 
+import gc
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -50,6 +52,19 @@ def exiting(status: int) -> Iterator[None]:
     except EarwitnessError as error:
         report(error)
         raise typer.Exit(status) from None
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For the first import of torch and the rest, of whose time the garbage collector would take a sixth."""
+    first = "torch" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first:
+            gc.freeze()
+        gc.enable()
 
 
 @contextmanager

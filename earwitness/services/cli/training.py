@@ -15,6 +15,7 @@ from earwitness.services.cli.common import (
     LibraryFolder,
     counted,
     exiting,
+    loading,
     messages,
     note,
     output,
@@ -95,7 +96,8 @@ def train(
         )
     try:
         with exiting(FAILED), working() as bar:
-            from earwitness.services import training
+            with loading():
+                from earwitness.services import training
 
             told = set[tuple[str, int]]()
 
